@@ -1,0 +1,1 @@
+"""Tokens, grants, and the gate that every call passes."""

@@ -1,0 +1,1 @@
+"""Memory entries and their history."""

@@ -1,0 +1,36 @@
+"""Deleting ranges of rows. What is deleted stays deleted, so a purge resumes by starting again."""
+
+from memhold.backend import Backend
+from memhold.jobs.queue import Deadline, Job
+from memhold.table.base import Table
+
+_ROWS_PER_STEP = 1000
+
+
+class DropRows(Job, frozen=True, tag="drop-rows"):
+    """Delete each (partition, sort key prefix) of the main table, once."""
+
+    ranges: tuple[tuple[str, str], ...]
+
+
+class PurgeRows(DropRows, frozen=True, tag="purge-rows"):
+    """The same, and again later, for ranges that a write in flight may still add to."""
+
+    repeats = True
+
+
+def drop_rows(backend: Backend, job: DropRows, deadline: Deadline) -> None:
+    for partition, prefix in job.ranges:
+        drop_range(backend.table, partition, prefix, deadline)
+
+
+def drop_range(table: Table, partition: str, prefix: str, deadline: Deadline) -> None:
+    after = None
+    while True:
+        rows, after = table.query(partition, prefix=prefix, after=after, limit=_ROWS_PER_STEP)
+        table.write_many(delete=[row.key for row in rows])
+        # Only after progress, so that a job with little time is not stopped by the ranges that it has already emptied.
+        if rows:
+            deadline.check()
+        if after is None:
+            return

@@ -1,0 +1,72 @@
+"""Running queued jobs."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from memhold.backend import Backend
+from memhold.jobs.queue import Deadline, Job, JobQueue, OutOfTime, QueuedJob, due_ms
+from memhold.logs import log_failure
+from memhold.table import codec
+from memhold.table.base import Conflict, Delete, Key, Row, TableError, Write
+
+# A handler returns the job that goes on from where it stopped, or None when the work is done.
+Handler = Callable[[Backend, Any, Deadline], Job | None]
+
+_RETRY_SECONDS = 60
+
+
+class JobRunner:
+    def __init__(self, backend: Backend, handlers: Mapping[type[Job], Handler]) -> None:
+        self._backend = backend
+        self._queue = backend.service(JobQueue)
+        self._handlers = {kind.__struct_config__.tag: (kind, handler) for kind, handler in handlers.items()}
+        self.finished = 0
+        self.failed = 0
+
+    def run_if_due(self, key: Key, deadline: Deadline) -> None:
+        if due_ms(key) <= self._backend.clock() and (row := self._backend.table.get(key)):
+            self._run(row, deadline)
+
+    def run_due(self, deadline: Deadline) -> int:
+        """Run jobs until none is due or the time is up. Return how many were started."""
+        started = 0
+        while True:
+            before = started
+            for row in self._queue.due():
+                if deadline.seconds_left <= 0:
+                    return started
+                self._run(row, deadline)
+                started += 1
+            if started == before:
+                return started
+
+    def _run(self, row: Row, deadline: Deadline) -> None:
+        try:
+            follow_up = self._attempt(row, deadline)
+            self.finished += 1
+        except OutOfTime:
+            # To the back of the queue, so that a long job holds up no other.
+            follow_up = [self._queue.put_again(row, delay_seconds=0)]
+        except Exception as error:
+            log_failure("a job", error)
+            self.failed += 1
+            follow_up = [
+                self._queue.put_again(row, delay_seconds=5 if isinstance(error, TableError) else _RETRY_SECONDS)
+            ]
+        # A conflict means that another worker ran this job too, and has queued what follows.
+        with suppress(Conflict):
+            self._backend.table.transact([Delete(row.key, row.stamp), *follow_up])
+
+    def _attempt(self, row: Row, deadline: Deadline) -> list[Write]:
+        queued = codec.decode(row.data, QueuedJob)
+        kind, handler = self._handlers[queued.kind]
+        job = msgspec.msgpack.decode(queued.job, type=kind)
+        if rest := handler(self._backend, job, deadline):
+            return [self._queue.put(rest, runs=queued.runs)]
+        delays = self._backend.settings.purge_repeat_seconds
+        if job.repeats and queued.runs < len(delays):
+            return [self._queue.put(job, delay_seconds=delays[queued.runs], runs=queued.runs + 1)]
+        return []

@@ -1,0 +1,82 @@
+"""Store records. Everything in a store is keyed by its id, so a new store of the same name starts empty."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from memhold.backend import Backend
+from memhold.jobs.queue import Job, JobQueue
+from memhold.stores.retention import Retention
+from memhold.table import codec
+from memhold.table.base import ABSENT, Delete, Key, Put, Row, Write
+from memhold.table.shards import sharded_key, sharded_rows
+
+_STORES = "stores"
+
+
+class StoredStore(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    full_name: str
+    description: str = ""
+    owner: str
+    created_at: int
+    updated_at: int
+    retention: Retention = Retention()
+    # The row's, once it has been read.
+    stamp: str = ""
+
+
+class PurgeStore(Job, frozen=True, tag="purge-store"):
+    repeats = True
+    store_id: str
+
+
+class ApplyRetention(Job, frozen=True, tag="apply-retention"):
+    """Visit each scope of a store whose retention has changed."""
+
+    store_name: str
+    store_id: str
+    after_scope: str | None = None
+
+
+def store_key(full_name: str) -> Key:
+    return sharded_key(_STORES, full_name)
+
+
+def to_store(row: Row) -> StoredStore:
+    return replace(codec.decode(row.data, StoredStore), stamp=row.stamp)
+
+
+class StoreRepository:
+    def __init__(self, backend: Backend) -> None:
+        self._table = backend.table
+        self._jobs = backend.service(JobQueue)
+        self._lease_seconds = backend.settings.lease_seconds
+
+    def find(self, full_name: str) -> StoredStore | None:
+        row = self._table.get(store_key(full_name))
+        return to_store(row) if row else None
+
+    def walk(self, *, prefix: str = "", after: str | None = None, batch: int = 100) -> Iterator[StoredStore]:
+        """Walk the stores in the order of their full names."""
+        return map(to_store, sharded_rows(self._table, _STORES, prefix=prefix, after=after, batch=batch))
+
+    def create(self, store: StoredStore) -> None:
+        self._table.transact([Put(_row(store), ABSENT)])
+
+    def update(self, store: StoredStore, found: StoredStore) -> None:
+        writes: list[Write] = [Put(_row(store), found.stamp)]
+        if store.retention != found.retention:
+            # After the leases, so that nobody still writes under the old settings.
+            writes.append(
+                self._jobs.put(ApplyRetention(store.full_name, store.id), delay_seconds=2 * self._lease_seconds)
+            )
+        self._table.transact(writes)
+
+    def delete(self, found: StoredStore) -> None:
+        self._table.transact([Delete(store_key(found.full_name), found.stamp), self._jobs.put(PurgeStore(found.id))])
+
+
+def _row(store: StoredStore) -> Row:
+    return Row(store_key(store.full_name), codec.encode(replace(store, stamp="")))

@@ -1,0 +1,1 @@
+"""The storage interface, with DynamoDB and SQLite behind it."""

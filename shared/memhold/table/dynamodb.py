@@ -1,0 +1,137 @@
+"""The table on DynamoDB."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import boto3
+from botocore.config import Config
+
+from memhold.table import limits
+from memhold.table.base import ANYTHING, Check, Key, Page, Put, Row, Table, Throttled, Write, new_id
+from memhold.table.dynamodb_errors import backoff, call
+
+T = TypeVar("T")
+Item = dict[str, dict[str, Any]]
+
+_KEYS_PER_BATCH_GET = 100
+_WRITES_PER_BATCH = 25
+_PARALLEL_BATCHES = 16
+
+
+def connect(service: str = "dynamodb") -> Any:
+    """Make a client from boto3's usual settings. It never retries: `call` does, and knows what each failure means."""
+    config = Config(
+        retries={"total_max_attempts": 1},
+        connect_timeout=2,
+        read_timeout=5,
+        max_pool_connections=64,
+        parameter_validation=False,
+        tcp_keepalive=True,
+    )
+    return boto3.Session().client(service, config=config)  # type: ignore[call-overload]
+
+
+class DynamoTable(Table):
+    def __init__(self, client: Any, name: str) -> None:
+        self.client = client
+        self.name = name
+        self._pool = ThreadPoolExecutor(_PARALLEL_BATCHES)
+
+    def get_many(self, keys: Iterable[Key]) -> dict[Key, Row]:
+        distinct = list(dict.fromkeys(keys))
+        limits.check_keys(distinct)
+        batches = self._in_batches(self._get_batch, [_key_item(key) for key in distinct], _KEYS_PER_BATCH_GET)
+        return {row.key: row for rows in batches for row in rows}
+
+    def query(
+        self,
+        partition: str,
+        *,
+        prefix: str = "",
+        after: str | None = None,
+        reverse: bool = False,
+        limit: int | None = None,
+    ) -> Page:
+        limits.check_range(partition, prefix, after)
+        request: dict[str, Any] = {
+            "KeyConditionExpression": "pk = :pk",
+            "ExpressionAttributeValues": {":pk": {"S": partition}},
+        }
+        if prefix:
+            request["KeyConditionExpression"] += " AND begins_with(sk, :prefix)"
+            request["ExpressionAttributeValues"][":prefix"] = {"S": prefix}
+        if after is not None:
+            request["ExclusiveStartKey"] = _key_item(Key(partition, after))
+        if limit is not None:
+            request["Limit"] = limit
+        reply = call(
+            self.client.query, TableName=self.name, ConsistentRead=True, ScanIndexForward=not reverse, **request
+        )
+        last = reply.get("LastEvaluatedKey")
+        return Page([to_row(item) for item in reply["Items"]], last["sk"]["S"] if last else None)
+
+    def transact(self, writes: Sequence[Write]) -> None:
+        # A transaction even for one row. Its token makes DynamoDB answer a retry with the first outcome, where a plain
+        # conditional write whose reply was lost would fail against itself, and be applied again.
+        limits.check_transaction(writes)
+        actions = [self._action(write) for write in writes]
+        call(self.client.transact_write_items, TransactItems=actions, ClientRequestToken=new_id())
+
+    def write_many(self, *, put: Sequence[Row] = (), delete: Sequence[Key] = ()) -> None:
+        limits.check_writes(put, delete)
+        requests = [{"PutRequest": {"Item": _row_item(row)}} for row in put]
+        requests += [{"DeleteRequest": {"Key": _key_item(key)}} for key in delete]
+        self._in_batches(self._write_batch, requests, _WRITES_PER_BATCH)
+
+    def _in_batches(self, send: Callable[[list[Any]], T], requests: list[Any], size: int) -> list[T]:
+        batches = [requests[start : start + size] for start in range(0, len(requests), size)]
+        return list(self._pool.map(send, batches) if len(batches) > 1 else map(send, batches))
+
+    def _get_batch(self, keys: list[Item]) -> list[Row]:
+        rows: list[Row] = []
+        for _ in backoff():
+            reply = call(self.client.batch_get_item, RequestItems={self.name: {"Keys": keys, "ConsistentRead": True}})
+            rows += map(to_row, reply["Responses"].get(self.name, []))
+            keys = reply.get("UnprocessedKeys", {}).get(self.name, {}).get("Keys")
+            if not keys:
+                return rows
+        raise Throttled("keys stayed unprocessed")
+
+    def _write_batch(self, requests: list[Any]) -> None:
+        for _ in backoff():
+            reply = call(self.client.batch_write_item, RequestItems={self.name: requests})
+            requests = reply.get("UnprocessedItems", {}).get(self.name)
+            if not requests:
+                return
+        raise Throttled("writes stayed unprocessed")
+
+    def _action(self, write: Write) -> dict[str, Any]:
+        action: dict[str, Any] = {"TableName": self.name}
+        if write.expect is None:
+            action["ConditionExpression"] = "attribute_not_exists(pk)"
+        elif write.expect != ANYTHING:
+            action["ConditionExpression"] = "stamp = :stamp"
+            action["ExpressionAttributeValues"] = {":stamp": {"S": write.expect}}
+        if isinstance(write, Put):
+            return {"Put": {**action, "Item": _row_item(write.row)}}
+        return {"ConditionCheck" if isinstance(write, Check) else "Delete": {**action, "Key": _key_item(write.key)}}
+
+
+def to_key(item: Item) -> Key:
+    return Key(item["pk"]["S"], item["sk"]["S"])
+
+
+def to_row(item: Item) -> Row:
+    return Row(to_key(item), item["data"]["B"], item["stamp"]["S"], int(item["ttl"]["N"]) if "ttl" in item else None)
+
+
+def _key_item(key: Key) -> Item:
+    return {"pk": {"S": key.partition}, "sk": {"S": key.sort}}
+
+
+def _row_item(row: Row) -> Item:
+    item = {**_key_item(row.key), "data": {"B": row.data}, "stamp": {"S": row.stamp}}
+    if row.ttl is not None:
+        item["ttl"] = {"N": str(row.ttl)}
+    return item

@@ -1,0 +1,64 @@
+"""Retrying DynamoDB calls, and saying truthfully what a failure left behind."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from botocore import exceptions
+
+from memhold.table.base import Conflict, OutcomeUnknown, TableError, Throttled, Unavailable
+from memhold.table.retry import attempts
+
+PATIENCE_SECONDS = 6.0
+
+_THROTTLES = {
+    "ProvisionedThroughputExceededException",
+    "ThrottlingException",
+    "RequestLimitExceeded",
+    "LimitExceededException",
+}
+_CANCELLED_BY_THROTTLE = {"ThrottlingError", "ProvisionedThroughputExceeded"}
+_CANCELLED_BY_CONFLICT = {"ConditionalCheckFailed", "TransactionConflict"}
+
+
+def backoff() -> Iterator[None]:
+    return attempts(PATIENCE_SECONDS, first_pause=0.025, longest_pause=1.0)
+
+
+def call(operation: Callable[..., Any], **request: Any) -> Any:
+    """Send the same request until it is answered, refused for good, or patience runs out."""
+    failure: TableError = Unavailable()
+    unanswered = False
+    for _ in backoff():
+        try:
+            return operation(**request)
+        except (exceptions.ClientError, exceptions.BotoCoreError) as error:
+            failure = _translate(error)
+            if isinstance(failure, Conflict):
+                raise failure from error
+            unanswered |= isinstance(failure, OutcomeUnknown)
+    if unanswered:
+        # Even if later attempts were only throttled: the unanswered one may have been applied.
+        raise OutcomeUnknown("no reply") if "TransactItems" in request else Unavailable("no reply")
+    raise failure
+
+
+def _translate(error: exceptions.ClientError | exceptions.BotoCoreError) -> TableError:
+    """Return what a passing failure means. Any other, such as a missing table or permission, is raised as it is."""
+    if isinstance(error, exceptions.EndpointConnectionError | exceptions.ConnectTimeoutError):
+        return Unavailable("no connection")
+    if isinstance(error, exceptions.HTTPClientError | exceptions.ConnectionError | exceptions.ChecksumError):
+        return OutcomeUnknown()
+    if isinstance(error, exceptions.ClientError):
+        reply: Any = error.response
+        code = reply.get("Error", {}).get("Code")
+        reasons = {reason.get("Code") for reason in reply.get("CancellationReasons", [])}
+        if reasons & _CANCELLED_BY_CONFLICT:
+            return Conflict("a condition failed, or another transaction held a row")
+        if code in _THROTTLES or code == "TransactionConflictException" or reasons & _CANCELLED_BY_THROTTLE:
+            return Throttled(code)
+        if (
+            code == "TransactionInProgressException"
+            or reply.get("ResponseMetadata", {}).get("HTTPStatusCode", 0) >= 500
+        ):
+            return OutcomeUnknown()
+    raise error

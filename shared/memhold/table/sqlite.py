@@ -1,0 +1,218 @@
+"""The embedded table: one SQLite file, with DynamoDB's limits, stream and TTL."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from memhold.table import limits
+from memhold.table.base import (
+    ANYTHING,
+    Change,
+    Conflict,
+    Delete,
+    Key,
+    OutcomeUnknown,
+    Page,
+    Put,
+    Row,
+    StorageFull,
+    Table,
+    TableError,
+    Throttled,
+    Unavailable,
+    Write,
+)
+
+# `rows` keeps its rowid: a WITHOUT ROWID table reads large values whole each time it compares their keys.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS rows (
+    pk TEXT NOT NULL, sk TEXT NOT NULL, stamp TEXT NOT NULL, ttl INTEGER, data BLOB NOT NULL, PRIMARY KEY (pk, sk)
+);
+CREATE INDEX IF NOT EXISTS rows_by_ttl ON rows (ttl) WHERE ttl IS NOT NULL;
+CREATE TABLE IF NOT EXISTS changes (id INTEGER PRIMARY KEY, pk TEXT NOT NULL, sk TEXT NOT NULL, stamp TEXT NOT NULL, expired BLOB);
+"""
+_PUT = """
+INSERT INTO rows VALUES (?, ?, ?, ?, ?)
+ON CONFLICT DO UPDATE SET stamp = excluded.stamp, ttl = excluded.ttl, data = excluded.data
+"""
+_LOCK_WAIT_SECONDS = 20
+_FEED_BATCH = 1000
+
+
+class SqliteTable(Table):
+    """`watched` lists the partition prefixes whose writes go to the change feed, like a Lambda event filter."""
+
+    def __init__(self, path: Path, *, watched: tuple[str, ...] = ()) -> None:
+        self._path = path
+        self._watched = watched
+        self._write_lock = threading.Lock()
+        self._idle_readers: list[sqlite3.Connection] = []
+        self._last_read: list[tuple[int, str]] = []
+        with _table_errors():
+            self._writer = self._connect()
+            self._writer.execute("PRAGMA journal_mode = WAL")
+            self._writer.executescript(_SCHEMA)
+
+    def get_many(self, keys: Iterable[Key]) -> dict[Key, Row]:
+        keys = list(keys)
+        limits.check_keys(keys)
+        rows = {}
+        with self._reading() as database:
+            for key in keys:
+                if found := database.execute(
+                    "SELECT data, stamp, ttl FROM rows WHERE pk = ? AND sk = ?", key
+                ).fetchone():
+                    rows[key] = Row(key, *found)
+        return rows
+
+    def query(
+        self,
+        partition: str,
+        *,
+        prefix: str = "",
+        after: str | None = None,
+        reverse: bool = False,
+        limit: int | None = None,
+    ) -> Page:
+        limits.check_range(partition, prefix, after)
+        # Bounds as UTF-8, in which 0x00 follows a string at once and 0xFF never occurs.
+        low, high = prefix.encode(), prefix.encode() + b"\xff"
+        if after is not None:
+            low, high = (low, after.encode()) if reverse else (after.encode() + b"\x00", high)
+        select = (
+            "SELECT sk, data, stamp, ttl FROM rows WHERE pk = ? AND sk >= CAST(? AS TEXT) AND sk < CAST(? AS TEXT)"
+            f" ORDER BY sk {'DESC' if reverse else 'ASC'}"
+        )
+        rows: list[Row] = []
+        size = 0
+        with self._reading() as database:
+            cursor = database.execute(select, (partition, low, high))
+            for sort, data, stamp, ttl in cursor:
+                rows.append(Row(Key(partition, sort), data, stamp, ttl))
+                size += len(data) + len(sort) + len(partition)
+                if len(rows) == limit or size >= limits.MAX_PAGE_BYTES:
+                    cursor.close()
+                    return Page(rows, sort)
+        return Page(rows, None)
+
+    def transact(self, writes: Sequence[Write]) -> None:
+        limits.check_transaction(writes)
+        with self._writing() as database:
+            for write in writes:
+                if write.expect != ANYTHING:
+                    found = database.execute("SELECT stamp FROM rows WHERE pk = ? AND sk = ?", write.key).fetchone()
+                    if write.expect != (found[0] if found else None):
+                        raise Conflict("a condition failed")
+            rows = [write.row for write in writes if isinstance(write, Put)]
+            self._apply(rows, [write.key for write in writes if isinstance(write, Delete)])
+
+    def write_many(self, *, put: Sequence[Row] = (), delete: Sequence[Key] = ()) -> None:
+        limits.check_writes(put, delete)
+        if put or delete:
+            with self._writing():
+                self._apply(put, delete)
+
+    def read(self) -> list[Change]:
+        with self._reading() as database:
+            found = database.execute("SELECT * FROM changes ORDER BY id LIMIT ?", (_FEED_BATCH,)).fetchall()
+        self._last_read = [(number, stamp) for number, _, _, stamp, _ in found]
+        return [Change(Key(pk, sk), data and Row(Key(pk, sk), data, stamp)) for _, pk, sk, stamp, data in found]
+
+    def acknowledge(self) -> None:
+        # By stamp too: a second server on this file may have emptied the feed, and then SQLite uses its ids again.
+        if self._last_read:
+            with self._writing() as database:
+                database.executemany("DELETE FROM changes WHERE id = ? AND stamp = ?", self._last_read)
+            self._last_read = []
+
+    def expire(self, now_seconds: int) -> int:
+        """Remove some rows whose TTL has passed, as DynamoDB does by itself. Return how many."""
+        due = "SELECT rowid FROM rows WHERE ttl <= ? ORDER BY ttl, rowid LIMIT ?"
+        bounds = (now_seconds, _FEED_BATCH)
+        with self._reading() as database:
+            if not database.execute(due, bounds).fetchall():
+                return 0
+        with self._writing() as database:
+            database.execute(
+                f"INSERT INTO changes SELECT NULL, pk, sk, stamp, data FROM rows WHERE rowid IN ({due})", bounds
+            )
+            return database.execute(f"DELETE FROM rows WHERE rowid IN ({due})", bounds).rowcount
+
+    def scrub(self) -> None:
+        """Rewrite the file and empty its log, so that neither holds a deleted row's bytes. Writers wait meanwhile.
+
+        `secure_delete` would not do: it misses the copies that SQLite leaves when it moves rows between pages.
+        """
+        with self._write_lock, _table_errors():
+            self._writer.execute("VACUUM")
+            blocked, _, _ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if blocked:
+            raise Throttled("a reader holds the log")
+
+    def close(self) -> None:
+        with self._write_lock:
+            for database in [*self._idle_readers, self._writer]:
+                database.close()
+
+    def _apply(self, rows: Sequence[Row], deleted: Sequence[Key]) -> None:
+        self._writer.executemany(_PUT, [(*row.key, row.stamp, row.ttl, row.data) for row in rows])
+        if deleted:
+            self._writer.executemany("DELETE FROM rows WHERE pk = ? AND sk = ?", deleted)
+        if changes := [(*row.key, row.stamp) for row in rows if row.key.partition.startswith(self._watched)]:
+            self._writer.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, NULL)", changes)
+
+    def _connect(self) -> sqlite3.Connection:
+        database = sqlite3.connect(
+            self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        database.execute("PRAGMA synchronous = FULL")
+        # On macOS a plain fsync stops at the drive's cache.
+        database.execute("PRAGMA fullfsync = ON")
+        return database
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        try:
+            database = self._idle_readers.pop()
+        except IndexError:
+            with _table_errors():
+                database = self._connect()
+        try:
+            yield database
+        except sqlite3.OperationalError as error:
+            raise _translate(error) from error
+        finally:
+            self._idle_readers.append(database)
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._write_lock, _table_errors():
+            self._writer.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._writer
+                self._writer.execute("COMMIT")
+            finally:
+                with suppress(sqlite3.OperationalError):
+                    self._writer.rollback()
+
+
+@contextmanager
+def _table_errors() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise _translate(error) from error
+
+
+def _translate(error: sqlite3.OperationalError) -> TableError:
+    name = error.sqlite_errorname
+    # A quota or a file size limit shows as a failed write, and only ENOSPC as SQLITE_FULL.
+    if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"):
+        return StorageFull(name)
+    if name.startswith("SQLITE_BUSY"):
+        return Throttled(name)
+    if name == "SQLITE_IOERR_FSYNC":
+        return OutcomeUnknown(name)
+    return Unavailable(name)

@@ -1,0 +1,1 @@
+"""HTTP: the app factory, request parsing, errors, and the Lambda and local wiring."""
