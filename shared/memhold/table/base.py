@@ -127,6 +127,10 @@ class Table(ABC):
     def get(self, key: Key) -> Row | None:
         return self.get_many([key]).get(key)
 
+    def get_many_lagging(self, keys: Sequence[Key], *, fresh: Sequence[Key] = ()) -> dict[Key, Row]:
+        """Read at half the price, maybe missing the last second's writes. `fresh` rows ride along, and never lag."""
+        return self.get_many([*keys, *fresh])
+
     def rows(
         self,
         partition: str,

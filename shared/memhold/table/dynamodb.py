@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 import boto3
@@ -43,6 +44,15 @@ class DynamoTable(Table):
         limits.check_keys(distinct)
         batches = self._in_batches(self._get_batch, [_key_item(key) for key in distinct], _KEYS_PER_BATCH_GET)
         return {row.key: row for rows in batches for row in rows}
+
+    def get_many_lagging(self, keys: Sequence[Key], *, fresh: Sequence[Key] = ()) -> dict[Key, Row]:
+        limits.check_keys(keys)
+        # Consistency is set per request, so the fresh rows go in one of their own, at the same time.
+        beside = self._pool.submit(self._get_batch, [_key_item(key) for key in fresh]) if fresh and keys else None
+        read = partial(self._get_batch, consistent=False)
+        batches = self._in_batches(read, [_key_item(key) for key in dict.fromkeys(keys)], _KEYS_PER_BATCH_GET)
+        found = {row.key: row for rows in batches for row in rows}
+        return found | ({row.key: row for row in beside.result()} if beside else self.get_many(fresh))
 
     def query(
         self,
@@ -88,10 +98,11 @@ class DynamoTable(Table):
         batches = [requests[start : start + size] for start in range(0, len(requests), size)]
         return list(self._pool.map(send, batches) if len(batches) > 1 else map(send, batches))
 
-    def _get_batch(self, keys: list[Item]) -> list[Row]:
+    def _get_batch(self, keys: list[Item], consistent: bool = True) -> list[Row]:
         rows: list[Row] = []
         for _ in backoff():
-            reply = call(self.client.batch_get_item, RequestItems={self.name: {"Keys": keys, "ConsistentRead": True}})
+            request = {"Keys": keys, "ConsistentRead": consistent}
+            reply = call(self.client.batch_get_item, RequestItems={self.name: request})
             rows += map(to_row, reply["Responses"].get(self.name, []))
             keys = reply.get("UnprocessedKeys", {}).get(self.name, {}).get("Keys")
             if not keys:
