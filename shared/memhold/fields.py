@@ -53,6 +53,10 @@ def at_most_bytes(limit: int) -> AfterValidator:
     return AfterValidator(check)
 
 
+def fold_case(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("must be a whole number")

@@ -1,5 +1,7 @@
 """An entry as it is stored, and its keys."""
 
+import re
+
 import msgspec
 from msgspec.structs import replace
 
@@ -8,6 +10,9 @@ from memhold.scopes.blobs import Blob
 from memhold.scopes.space import Space
 from memhold.table import codec
 from memhold.table.base import Key, Row
+
+# Every other kind of partition starts with a word.
+_STORE_ID = re.compile(r"[0-9a-f-]{36}#")
 
 
 class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -42,6 +47,10 @@ class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
 def entry_key(space: Space, path: str) -> Key:
     """store#scope#generation, then the path. Without the root, the longest path fits a sort key."""
     return Key(space.id, path.removeprefix(ROOT))
+
+
+def is_entry_key(key: Key) -> bool:
+    return _STORE_ID.match(key.partition) is not None
 
 
 def to_entry(row: Row) -> StoredEntry:

@@ -54,23 +54,25 @@ class EntryRepository:
         cutoff = retention.history_cutoff(self._clock())
         return history.earlier_versions(self._table, space, entry, before=before, cutoff_ms=cutoff, batch=batch)
 
-    def with_contents(self, space: Space, entries: Iterable[StoredEntry]) -> Iterator[StoredEntry]:
-        """Load large contents lazily, in order and in bounded steps.
+    def with_contents(
+        self, space: Space, entries: Iterable[StoredEntry], *, step: int = _LOAD_ENTRIES_PER_STEP
+    ) -> Iterator[StoredEntry]:
+        """Load large contents lazily, in order, at most `step` entries at a time.
 
         An entry that changed meanwhile may come as it now is, and one that was deleted may be left out.
         """
-        step: list[StoredEntry] = []
+        waiting: list[StoredEntry] = []
         size = 0
         for entry in entries:
-            if not step and entry.contents is not None:
+            if not waiting and entry.contents is not None:
                 yield entry
                 continue
-            step.append(entry)
+            waiting.append(entry)
             size += entry.blob.size if entry.blob else 0
-            if size >= _LOAD_BYTES_PER_STEP or len(step) >= _LOAD_ENTRIES_PER_STEP:
-                yield from self._load(space, step)
-                step, size = [], 0
-        yield from self._load(space, step)
+            if size >= _LOAD_BYTES_PER_STEP or len(waiting) >= min(step, _LOAD_ENTRIES_PER_STEP):
+                yield from self._load(space, waiting)
+                waiting, size = [], 0
+        yield from self._load(space, waiting)
 
     def _load(self, space: Space, entries: list[StoredEntry]) -> Iterator[StoredEntry]:
         bodies = read_blobs(self._table, space, [entry.blob for entry in entries if entry.blob])

@@ -24,21 +24,22 @@ class JobRunner:
         self._queue = backend.service(JobQueue)
         self._handlers = {kind.__struct_config__.tag: (kind, handler) for kind, handler in handlers.items()}
         self.finished = 0
+        self.erasures = 0
         self.failed = 0
 
     def run_if_due(self, key: Key, deadline: Deadline) -> None:
         if due_ms(key) <= self._backend.clock() and (row := self._backend.table.get(key)):
             self._run(row, deadline)
 
-    def run_due(self, deadline: Deadline) -> int:
-        """Run jobs until none is due or the time is up. Return how many were started."""
+    def run_due(self, deadline: Deadline, *, slice_seconds: float) -> int:
+        """Run jobs, each for a slice at a time, until none is due or the time is up. Return how many were started."""
         started = 0
         while True:
             before = started
             for row in self._queue.due():
                 if deadline.seconds_left <= 0:
                     return started
-                self._run(row, deadline)
+                self._run(row, Deadline(min(slice_seconds, deadline.seconds_left)))
                 started += 1
             if started == before:
                 return started
@@ -64,7 +65,9 @@ class JobRunner:
         queued = codec.decode(row.data, QueuedJob)
         kind, handler = self._handlers[queued.kind]
         job = msgspec.msgpack.decode(queued.job, type=kind)
-        if rest := handler(self._backend, job, deadline):
+        rest = handler(self._backend, job, deadline)
+        self.erasures += job.erases
+        if rest:
             return [self._queue.put(rest, runs=queued.runs)]
         delays = self._backend.settings.purge_repeat_seconds
         if job.repeats and queued.runs < len(delays):

@@ -17,7 +17,10 @@ _CHUNK_BYTES = 384 * 1024
 
 
 class Blob(msgspec.Struct, frozen=True, array_like=True):
-    """A pointer. The name starts with its owner's id, so one range holds all of an owner's blobs."""
+    """A pointer. The name is owner#time.random, so one range holds all of an owner's blobs.
+
+    An entry's id is its owner. Any other kind of owner has a colon in it, which keeps the entries' repair away.
+    """
 
     name: str
     size: int
@@ -30,6 +33,12 @@ class Blob(msgspec.Struct, frozen=True, array_like=True):
 def blob_range(space: Space, owner_or_name: str) -> tuple[str, str]:
     """Return the rows of one blob, or of all of an owner's, for a `DropRows` job."""
     return space.partition(Section.BLOBS), f"{owner_or_name}#"
+
+
+def chunk_origin(key: Key) -> tuple[str, int]:
+    """Return the owner of a chunk's blob, and when it was written."""
+    owner, name, _ = key.sort.rsplit("#", 2)
+    return owner, int(name.partition(".")[0])
 
 
 def read_blobs(table: Table, space: Space, blobs: Sequence[Blob]) -> dict[Blob, bytes]:
@@ -52,7 +61,7 @@ class BlobBatch:
         self._bodies: dict[Blob, bytes] = {}
 
     def add(self, owner: str, body: bytes) -> Blob:
-        blob = Blob(f"{owner}#{new_id()}", len(body))
+        blob = Blob(f"{owner}#{self._backend.clock()}.{new_id()}", len(body))
         self._bodies[blob] = body
         return blob
 

@@ -1,7 +1,8 @@
 """A short cache for the rows that every call reads: tokens, grants, stores and scopes."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from memhold.table.base import Key, Row, Table
 
@@ -11,7 +12,7 @@ _WAIT_MARGIN = 1.05
 
 
 class Leases:
-    """Whoever revokes or deletes such a row calls `wait_out` before answering, so the change holds everywhere by then."""
+    """Whoever revokes or deletes such a row calls `wait_out` before answering, so the change then holds everywhere."""
 
     def __init__(self, table: Table, seconds: float) -> None:
         self._table = table
@@ -42,3 +43,13 @@ class Leases:
 
     def wait_out(self) -> None:
         time.sleep(self._seconds * _WAIT_MARGIN)
+
+    @contextmanager
+    def revoking(self, *, also_on: type[Exception]) -> Iterator[None]:
+        """Wait after the block, even if it found nothing to remove: an earlier call's lease may still be running."""
+        try:
+            yield
+        except also_on:
+            self.wait_out()
+            raise
+        self.wait_out()

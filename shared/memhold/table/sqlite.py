@@ -31,7 +31,9 @@ CREATE TABLE IF NOT EXISTS rows (
     pk TEXT NOT NULL, sk TEXT NOT NULL, stamp TEXT NOT NULL, ttl INTEGER, data BLOB NOT NULL, PRIMARY KEY (pk, sk)
 );
 CREATE INDEX IF NOT EXISTS rows_by_ttl ON rows (ttl) WHERE ttl IS NOT NULL;
-CREATE TABLE IF NOT EXISTS changes (id INTEGER PRIMARY KEY, pk TEXT NOT NULL, sk TEXT NOT NULL, stamp TEXT NOT NULL, expired BLOB);
+CREATE TABLE IF NOT EXISTS changes (
+    id INTEGER PRIMARY KEY, pk TEXT NOT NULL, sk TEXT NOT NULL, stamp TEXT NOT NULL, expired BLOB
+);
 """
 _PUT = """
 INSERT INTO rows VALUES (?, ?, ?, ?, ?)
@@ -45,7 +47,7 @@ class SqliteTable(Table):
     """`watched` lists the partition prefixes whose writes go to the change feed, like a Lambda event filter."""
 
     def __init__(self, path: Path, *, watched: tuple[str, ...] = ()) -> None:
-        self._path = path
+        self.path = path
         self._watched = watched
         self._write_lock = threading.Lock()
         self._idle_readers: list[sqlite3.Connection] = []
@@ -164,9 +166,7 @@ class SqliteTable(Table):
             self._writer.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, NULL)", changes)
 
     def _connect(self) -> sqlite3.Connection:
-        database = sqlite3.connect(
-            self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
+        database = sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         database.execute("PRAGMA synchronous = FULL")
         # On macOS a plain fsync stops at the drive's cache.
         database.execute("PRAGMA fullfsync = ON")

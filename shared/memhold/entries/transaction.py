@@ -6,6 +6,7 @@ from memhold.backend import Backend
 from memhold.entries import history
 from memhold.entries.pending import Touched, put_marker
 from memhold.entries.records import StoredEntry, entry_key, to_entry
+from memhold.entries.repair import note_move
 from memhold.jobs.purge import DropRows
 from memhold.jobs.queue import Job, JobQueue
 from memhold.scopes.blobs import BlobBatch, blob_range
@@ -21,7 +22,7 @@ MAX_INLINE_BYTES = 2048
 class EntryChanges:
     """Collects one transaction. `found` is always the row that was read at that path, expired or not, or None.
 
-    An entry takes one of the transaction's 100 writes, and a second if it replaces a version. The rest takes up to three.
+    An entry takes one of the transaction's 100 writes, and a second if it replaces a version. The rest takes three.
     """
 
     def __init__(self, backend: Backend, space: Space, retention: Retention) -> None:
@@ -54,6 +55,7 @@ class EntryChanges:
     def move(self, entry: StoredEntry, new_path: str, found: StoredEntry | None) -> None:
         self._remove(entry)
         self._put(replace(entry, path=new_path), found)
+        self._writes.append(note_move(self._space, entry.id, self._now))
         if found:
             self._dropped += leftovers(self._space, found)
 

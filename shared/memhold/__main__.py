@@ -1,0 +1,3 @@
+from memhold.cli.main import main
+
+main()

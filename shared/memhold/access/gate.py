@@ -1,0 +1,172 @@
+"""The gate that every call passes: token, binding, privilege, store and scope, in at most two round trips.
+
+    first   the token, and the store by its name
+    second  the principal's epoch, its grants, and the scope's generation
+
+All of these rows are leased, so a busy caller reads none of them.
+"""
+
+import hmac
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from memhold.access.caller import Caller
+from memhold.access.grant_repository import grant_keys, granted
+from memhold.access.identity import Identity
+from memhold.access.privileges import ADMIN, EVERY_PRIVILEGE, Chain, Privilege, store_chain
+from memhold.access.token_repository import (
+    StoredToken,
+    digest_of,
+    principal_key,
+    to_epoch,
+    to_token,
+    token_id,
+    token_key,
+)
+from memhold.backend import Backend
+from memhold.errors import NotFound, PermissionDenied, Unauthenticated
+from memhold.scopes.repository import ScopeRepository, scope_key, to_space
+from memhold.scopes.space import Space
+from memhold.stores.repository import StoredStore, store_key, to_store
+from memhold.table.base import Key, Row
+
+_BAD_TOKEN = "the token is wrong, expired or revoked"
+
+
+@dataclass(frozen=True, slots=True)
+class StoreAccess:
+    identity: Identity
+    store: StoredStore
+    # A caller without READ learns no stored text, even from the reply to a write.
+    can_read: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ScopeAccess(StoreAccess):
+    scope: str
+    # None until the scope's first write.
+    space: Space | None
+
+
+class Gate:
+    def __init__(self, backend: Backend) -> None:
+        self._leases = backend.leases
+        self._clock = backend.clock
+        self._scopes = backend.service(ScopeRepository)
+        secret = backend.settings.admin_token
+        # The one token that is not stored, and so has no epoch.
+        self._admin = StoredToken(digest=digest_of(secret), principal=ADMIN, epoch="") if secret else None
+
+    def identify(self, caller: Caller) -> Identity:
+        identity, _ = self._read_token(caller)
+        self._read_grants(identity, (), frozenset())
+        return identity
+
+    def read_beside_token(self, caller: Caller, keys: Sequence[Key]) -> tuple[Identity, dict[Key, Row]]:
+        """Read rows that say where a call is going, such as a conversation's, in the token's round trip.
+
+        This authorises nothing, and the token may yet prove revoked: `open_scope` comes next.
+        """
+        return self._read_token(caller, fresh=keys)
+
+    def open_namespace(self, caller: Caller, chain: Chain, need: Privilege) -> Identity:
+        """Check a privilege on a catalog or a schema."""
+        identity, _ = self._read_token(caller)
+        privileges, _ = self._read_grants(identity, chain, frozenset({need}))
+        _require(identity, privileges, [need])
+        if need is Privilege.MANAGE and (identity.confine_store() or identity.confine_scope()):
+            raise PermissionDenied("a call that is bound to a store or a scope cannot manage a catalog or a schema")
+        return identity
+
+    def open_store(self, caller: Caller, store_name: str | None, need: Privilege) -> StoreAccess:
+        identity, store = self._read_store(caller, store_name)
+        privileges, _ = self._check(identity, store, [need])
+        if need is Privilege.MANAGE and identity.confine_scope():
+            raise PermissionDenied("a call that is bound to a scope cannot manage the whole store")
+        return StoreAccess(identity, store, Privilege.READ in privileges)
+
+    def open_scope(self, caller: Caller, store_name: str | None, scope: str | None, *needs: Privilege) -> ScopeAccess:
+        """The binding supplies a store or scope that is None."""
+        identity, store = self._read_store(caller, store_name)
+        scope = identity.require_scope(scope)
+        key = scope_key(store.id, scope)
+        privileges, rows = self._check(identity, store, needs, also=[key])
+        space = to_space(store.id, rows[key]) if key in rows else None
+        return ScopeAccess(identity, store, Privilege.READ in privileges, scope, space)
+
+    def space_to_write(self, access: ScopeAccess) -> Space:
+        """Return the scope's space, registering the scope if this is its first write."""
+        return access.space or self._scopes.register(access.store.id, access.scope)
+
+    def readable(self, identity: Identity, stores: Iterable[StoredStore]) -> list[StoredStore]:
+        keys = {
+            store: grant_keys(store_chain(store.id, store.full_name), identity.principal)
+            for store in stores
+            if identity.reaches(store.full_name, store.id)
+        }
+        if identity.is_admin:
+            return list(keys)
+        rows = self._leases.read(list({key for chain in keys.values() for key in chain}))
+        return [
+            store for store in keys if store.owner == identity.principal or Privilege.READ in granted(rows, keys[store])
+        ]
+
+    def _read_token(
+        self, caller: Caller, *, also: Sequence[Key] = (), fresh: Sequence[Key] = ()
+    ) -> tuple[Identity, dict[Key, Row]]:
+        digest = digest_of(caller.token)
+        if self._admin and hmac.compare_digest(digest, self._admin.digest):
+            return Identity(caller, self._admin), self._leases.read([*also], fresh=fresh)
+        key = token_key(token_id(digest))
+        rows = self._leases.read([key, *also], fresh=fresh)
+        token = to_token(rows.pop(key)) if key in rows else None
+        if token is None or not hmac.compare_digest(digest, token.digest) or not token.is_live(self._clock()):
+            raise Unauthenticated(_BAD_TOKEN)
+        return Identity(caller, token), rows
+
+    def _read_store(self, caller: Caller, store_name: str | None) -> tuple[Identity, StoredStore]:
+        likely = store_name or caller.store
+        identity, rows = self._read_token(caller, also=[store_key(likely)] if likely else [])
+        key = store_key(identity.require_store(store_name))
+        row = (rows if likely else self._leases.read([key])).get(key)
+        if row is None:
+            raise NotFound("memory store")
+        store = to_store(row)
+        if not identity.reaches(store.full_name, store.id):
+            raise PermissionDenied("this token is bound to an earlier memory store of that name")
+        return identity, store
+
+    def _check(
+        self, identity: Identity, store: StoredStore, needs: Sequence[Privilege], *, also: Sequence[Key] = ()
+    ) -> tuple[frozenset[Privilege], dict[Key, Row]]:
+        wanted = frozenset({*needs, Privilege.READ})
+        owns = store.owner == identity.principal
+        privileges, rows = self._read_grants(
+            identity, () if owns else store_chain(store.id, store.full_name), wanted, also
+        )
+        privileges = EVERY_PRIVILEGE if owns else privileges
+        _require(identity, privileges, needs)
+        return privileges, rows
+
+    def _read_grants(
+        self, identity: Identity, chain: Chain, wanted: frozenset[Privilege], also: Sequence[Key] = ()
+    ) -> tuple[frozenset[Privilege], dict[Key, Row]]:
+        """The second round trip, which also finds out whether all of the principal's tokens were revoked."""
+        grants = [] if identity.is_admin else grant_keys(chain, identity.principal)
+        # A miss is not cached, so ask for the grants that may not exist only when the leased ones fall short.
+        if grants and wanted <= granted(leased := self._leases.held(grants), grants):
+            grants = list(leased)
+        epoch = [] if identity.token is self._admin else [principal_key(identity.principal)]
+        rows = self._leases.read([*epoch, *grants, *also])
+        if epoch and to_epoch(rows.get(epoch[0])) != identity.token.epoch:
+            raise Unauthenticated(_BAD_TOKEN)
+        return EVERY_PRIVILEGE if identity.is_admin else granted(rows, grants), rows
+
+
+def _require(identity: Identity, privileges: frozenset[Privilege], needs: Iterable[Privilege]) -> None:
+    for need in needs:
+        if need not in identity.ceiling:
+            kind = "read-only" if identity.token.read_only else "bound"
+            raise PermissionDenied(f"this call needs {need}, which a {kind} token never has")
+        if need not in privileges:
+            raise PermissionDenied(f"this call needs {need}, which the caller has not been granted")

@@ -1,0 +1,18 @@
+"""The `memhold` command. Each command imports what it needs when it runs, so that all of them start quickly."""
+
+import typer
+
+from memhold.cli.serve import serve
+
+# Typer's own tracebacks could show a token among the local variables.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(serve)
+
+
+@app.callback()
+def memhold() -> None:
+    """Memory for AI agents."""
+
+
+def main() -> None:
+    app(prog_name="memhold")

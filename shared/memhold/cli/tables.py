@@ -1,0 +1,66 @@
+"""For the commands that open the tables themselves."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memhold.cli.home import home
+from memhold.settings import BadSettings, Settings
+
+if TYPE_CHECKING:
+    from memhold.backend import Backend
+
+DataFolder = Annotated[
+    Path | None,
+    typer.Option("--data", metavar="DIR", help="The folder for the embedded tables.", show_default="~/.memhold"),
+]
+UseDynamoDB = Annotated[
+    bool,
+    typer.Option("--dynamodb", help="Use the tables MEMHOLD_TABLE and MEMHOLD_INDEX_TABLE, through boto3's settings."),
+]
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    """Turn a bad setting, folder or port into one line."""
+    try:
+        yield
+    except (BadSettings, OSError) as error:
+        typer.echo(f"memhold: {error}", err=True)
+        raise typer.Exit(1) from None
+
+
+def open_backend(settings: Settings, data: Path | None, *, dynamodb: bool, create_tables: bool = False) -> "Backend":
+    """Open the tables and check that they answer."""
+    import sqlite3
+
+    from memhold.backend import open_embedded
+    from memhold.table.base import TableError
+
+    if dynamodb:
+        return _open_dynamodb(settings, create_tables)
+    try:
+        return open_embedded(data or home(), settings)
+    except (TableError, sqlite3.DatabaseError) as error:
+        raise BadSettings(f"cannot open the tables in {data or home()}: {error}") from None
+
+
+def _open_dynamodb(settings: Settings, create_tables: bool) -> "Backend":
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    from memhold.backend import open_dynamodb
+    from memhold.table.base import Key, TableError
+
+    try:
+        backend = open_dynamodb(settings, create_tables=create_tables)
+        for table in (backend.table, backend.index):
+            table.get(Key("probe", "probe"))
+    except (BotoCoreError, ClientError, TableError) as error:
+        hint = " (--create-tables makes them)" if "ResourceNotFound" in str(error) else ""
+        raise BadSettings(
+            f"cannot open the tables {settings.table} and {settings.index_table}{hint}: {error}"
+        ) from None
+    return backend

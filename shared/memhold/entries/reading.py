@@ -1,0 +1,103 @@
+"""Getting and listing entries and their versions."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+from memhold.access.caller import Caller
+from memhold.access.gate import Gate, ScopeAccess
+from memhold.access.privileges import Privilege
+from memhold.backend import Backend
+from memhold.entries.models import Entry, EntryPage, GetEntry, ListEntries, ListVersions, VersionPage
+from memhold.entries.paths import ROOT
+from memhold.entries.records import StoredEntry
+from memhold.entries.replies import reply_cost, to_reply
+from memhold.entries.repository import EntryRepository
+from memhold.errors import NotFound
+from memhold.paging import Listing, page_size, take_page
+from memhold.scopes.space import Space
+
+# The official client never asks for a second page.
+_ENTRIES_PAGE = 5000
+_VERSIONS_PAGE, _LARGEST_VERSIONS_PAGE = 100, 1000
+
+
+def entry_not_found() -> NotFound:
+    return NotFound("memory entry", param="path")
+
+
+def existing_space(access: ScopeAccess) -> Space:
+    if access.space is None:
+        raise entry_not_found()
+    return access.space
+
+
+class EntryReader:
+    def __init__(self, backend: Backend) -> None:
+        self._gate = backend.service(Gate)
+        self._entries = backend.service(EntryRepository)
+        self._clock = backend.clock
+
+    def get(self, caller: Caller, full_name: str | None, request: GetEntry) -> Entry:
+        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
+        space = existing_space(access)
+        return to_reply(access, self.loaded(space, self._entries.get(space, request.path)))
+
+    def list(self, caller: Caller, full_name: str | None, request: ListEntries) -> EntryPage:
+        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
+        prefix = request.path_prefix or ""
+        listing = Listing("entries", access.store.id, access.scope, prefix)
+        after = listing.cursor(request.page_token, prefix=prefix if prefix.startswith(ROOT) else ROOT)
+        if access.space is None:
+            return EntryPage(entries=[])
+        size, now, full = (
+            page_size(request.page_size, default=_ENTRIES_PAGE, cap=_ENTRIES_PAGE),
+            self._clock(),
+            request.view == "full",
+        )
+        found = self._entries.walk(access.space, prefix=prefix, after=after, batch=size + 1)
+        live: Iterator[StoredEntry] = (entry for entry in found if entry.is_live(now))
+        if full:
+            live = self._entries.with_contents(access.space, live, step=size + 1)
+        page, more = take_page(live, size, partial(reply_cost, access, contents=full))
+        return EntryPage(
+            entries=[to_reply(access, entry, contents=full) for entry in page],
+            next_page_token=listing.token(page[-1].path) if more else None,
+        )
+
+    def history(self, caller: Caller, full_name: str | None, request: ListVersions) -> VersionPage:
+        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
+        listing = Listing("history", access.store.id, access.scope, request.path)
+        cursor = listing.cursor(request.page_token)
+        if cursor and not (cursor.isascii() and cursor.isdigit()):
+            raise listing.refusal()
+        space = existing_space(access)
+        entry = self.loaded(space, self._entries.get(space, request.path))
+        size = page_size(request.page_size, default=_VERSIONS_PAGE, cap=_LARGEST_VERSIONS_PAGE)
+        before = int(cursor) if cursor else entry.version
+        earlier = self._entries.earlier_versions(space, entry, access.store.retention, before=before, batch=size + 1)
+        versions = chain([] if cursor else [entry], self._entries.with_contents(space, earlier, step=size + 1))
+        page, more = take_page(versions, size, partial(reply_cost, access))
+        return VersionPage(
+            versions=[to_reply(access, version, author=True) for version in page],
+            next_page_token=listing.token(str(page[-1].version)) if more else None,
+        )
+
+    def live(self, found: StoredEntry | None) -> StoredEntry:
+        if found is None or not found.is_live(self._clock()):
+            raise entry_not_found()
+        return found
+
+    def loaded(self, space: Space, found: StoredEntry | None) -> StoredEntry:
+        """Return the live entry with its contents."""
+        return self.live(next(self._entries.with_contents(space, [self.live(found)]), None))
+
+    def version(self, access: ScopeAccess, entry: StoredEntry, number: int) -> StoredEntry | None:
+        """Return one version of a loaded entry, with its contents, if it is still kept."""
+        if number >= entry.version:
+            return entry if number == entry.version else None
+        space = existing_space(access)
+        found = next(
+            self._entries.earlier_versions(space, entry, access.store.retention, before=number + 1, batch=1), None
+        )
+        return next(self._entries.with_contents(space, [found]), None) if found and found.version == number else None

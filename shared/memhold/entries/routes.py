@@ -1,0 +1,87 @@
+from memhold.access.caller import Caller
+from memhold.entries.models import (
+    ChangeEntry,
+    CreateEntries,
+    CreateEntry,
+    Entry,
+    EntryPage,
+    GetEntry,
+    ListEntries,
+    ListVersions,
+    RenameEntry,
+    RestoreEntry,
+    UpdateEntry,
+    VersionPage,
+)
+from memhold.entries.reading import EntryReader
+from memhold.entries.writing import EntryWriter
+from memhold.fields import Empty
+from memhold.stores.models import FullName
+from memhold.urls import STORE
+from memhold.web.router import Router
+
+router = Router("entries")
+
+_ENTRIES = f"{STORE}/entries"
+
+
+@router.post(_ENTRIES)
+def create_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: CreateEntry) -> Entry:
+    """Create an entry. `scope` and `overwrite` may also come in the query."""
+    return entries.create(caller, full_name, request)
+
+
+@router.post(f"{_ENTRIES}:batchCreate")
+def create_entries(entries: EntryWriter, caller: Caller, full_name: FullName, request: CreateEntries) -> EntryPage:
+    """Create several entries, all or none."""
+    return entries.create_many(caller, full_name, request)
+
+
+@router.get(f"{_ENTRIES}:get")
+def get_entry(entries: EntryReader, caller: Caller, full_name: FullName, request: GetEntry) -> Entry:
+    """Get an entry."""
+    return entries.get(caller, full_name, request)
+
+
+@router.get(_ENTRIES)
+def list_entries(entries: EntryReader, caller: Caller, full_name: FullName, request: ListEntries) -> EntryPage:
+    """List a scope's entries in path order, with contents if `view` is `full`."""
+    return entries.list(caller, full_name, request)
+
+
+@router.patch(_ENTRIES, idempotent=True)
+def update_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: UpdateEntry) -> Entry:
+    """Apply one edit to an entry, or set its description or expiry."""
+    return entries.update(caller, full_name, request)
+
+
+@router.delete(_ENTRIES)
+def delete_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: ChangeEntry) -> Empty:
+    """Delete an entry and its history."""
+    entries.delete(caller, full_name, request)
+    return Empty()
+
+
+@router.post(f"{_ENTRIES}:rename")
+def rename_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: RenameEntry) -> Entry:
+    """Move an entry, with its history, to a free path."""
+    return entries.rename(caller, full_name, request)
+
+
+@router.get(f"{_ENTRIES}:history")
+def list_versions(entries: EntryReader, caller: Caller, full_name: FullName, request: ListVersions) -> VersionPage:
+    """List an entry's versions, newest first."""
+    return entries.history(caller, full_name, request)
+
+
+@router.delete(f"{_ENTRIES}:history")
+def drop_versions(entries: EntryWriter, caller: Caller, full_name: FullName, request: ChangeEntry) -> Empty:
+    """Drop an entry's earlier versions."""
+    entries.drop_history(caller, full_name, request)
+    return Empty()
+
+
+@router.post(f"{_ENTRIES}:restore")
+def restore_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: RestoreEntry) -> Entry:
+    """Write an earlier version's text as a new version."""
+    return entries.restore(caller, full_name, request)

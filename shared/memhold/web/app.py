@@ -1,0 +1,80 @@
+"""The app factory."""
+
+from collections.abc import Sequence
+
+from fastapi import FastAPI
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from memhold.access.caller import Caller
+from memhold.access.gate import Gate
+from memhold.backend import Backend
+from memhold.errors import InvalidParameter, MemholdError, NotFound, Unauthenticated
+from memhold.web.errors import MethodNotAllowed, error_response
+from memhold.web.parsing import read_body, read_caller, read_fields, read_token
+from memhold.web.router import Endpoint
+
+# Replies hold users' memories, and X-API-Key does not keep a shared cache from storing them as Authorization does.
+_REPLY_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+
+
+def create_app(backend: Backend, endpoints: Sequence[Endpoint]) -> FastAPI:
+    by_path: dict[str, dict[str, Endpoint]] = {}
+    for endpoint in endpoints:
+        by_path.setdefault(endpoint.path, {})[endpoint.method] = endpoint
+    return FastAPI(
+        routes=[Route(path, _Resource(backend, methods)) for path, methods in by_path.items()],
+        exception_handlers={HTTPException: _no_such_route},
+        # An empty id at the end of a path must not be redirected to the collection, least of all on a DELETE.
+        redirect_slashes=False,
+        openapi_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+
+
+class _Resource:
+    """Serves the methods of one path."""
+
+    def __init__(self, backend: Backend, methods: dict[str, Endpoint]) -> None:
+        self._backend = backend
+        self._methods = methods
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        endpoint = self._methods.get("GET" if request.method == "HEAD" else request.method)
+        if endpoint is None:
+            allowed = ", ".join(self._methods)
+            response = error_response(MethodNotAllowed(f"this path takes {allowed}"), scope["path"], {"Allow": allowed})
+        else:
+            # For the log, which must not hold the path itself.
+            scope["memhold.route"] = endpoint.function.__name__
+            try:
+                token = None if endpoint.is_public else read_token(request)
+                response = await run_in_threadpool(self._answer, endpoint, request, token, await read_body(request))
+            except ClientDisconnect:
+                response = error_response(InvalidParameter("body", "was cut off"), scope["path"])
+            except Exception as error:
+                response = error_response(error, scope["path"])
+        await response(scope, receive, send)
+
+    def _answer(self, endpoint: Endpoint, request: Request, token: str | None, body: bytes) -> Response:
+        try:
+            caller = read_caller(request, token) if token else None
+            fields = read_fields(request.scope["query_string"], body)
+            reply = endpoint.call(self._backend, caller, request.path_params, fields)
+        except MemholdError as error:
+            # A bad token is a 401 whatever else is wrong. The services check it last, along with their other reads.
+            if token and not isinstance(error, Unauthenticated):
+                self._backend.service(Gate).identify(Caller(token))
+            raise
+        if isinstance(reply, Response):
+            return reply
+        return Response(reply.to_json(), headers=_REPLY_HEADERS, media_type="application/json")
+
+
+async def _no_such_route(request: Request, error: Exception) -> Response:
+    return error_response(NotFound("route"), request.scope["path"])

@@ -1,0 +1,69 @@
+"""Serving every family, the API docs and the worker in one process."""
+
+import gc
+import socket
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.openapi.docs import get_swagger_ui_html
+from starlette.responses import JSONResponse, Response
+
+from memhold.backend import Backend
+from memhold.web.app import create_app
+from memhold.web.families import endpoints
+from memhold.web.openapi import openapi_document
+from memhold.web.router import Router
+from memhold.worker.loop import WorkerLoop
+
+docs_router = Router("docs")
+
+
+@docs_router.get("/openapi.json", documented=False)
+@cache
+def get_openapi_document() -> Response:
+    return JSONResponse(openapi_document(endpoints()))
+
+
+@docs_router.get("/docs", documented=False)
+def get_api_docs() -> Response:
+    return get_swagger_ui_html(openapi_url="/openapi.json", title="Memhold API")
+
+
+def local_app(backend: Backend) -> FastAPI:
+    return create_app(backend, [*endpoints(), *docs_router])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bind first, so that the start-up message is true when it is printed."""
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048)
+
+
+def serve(backend: Backend, listener: socket.socket) -> None:
+    worker = WorkerLoop(backend)
+
+    @asynccontextmanager
+    async def running_worker(app: FastAPI) -> AsyncIterator[None]:
+        worker.start()
+        yield
+        worker.stop()
+
+    app = local_app(backend)
+    app.router.lifespan_context = running_worker
+    # A request waits this long for the interpreter at each step while the indexer computes. The default is 5 ms.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
+    # No access log: a query holds scopes and paths, which are users' text.
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="warning",
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,
+    )
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,34 @@
+"""What each feature asks of the worker."""
+
+from collections.abc import Callable
+
+from memhold.access.token_repository import DropTokens, drop_tokens
+from memhold.backend import Backend
+from memhold.entries import history
+from memhold.entries.repair import repair_entries
+from memhold.jobs.purge import DropRows, PurgeRows, drop_rows
+from memhold.jobs.queue import Deadline, Job
+from memhold.jobs.runner import Handler
+from memhold.scopes.space import Space
+
+SpaceWork = Callable[[Backend, Space, Deadline], object]
+
+JOB_HANDLERS: dict[type[Job], Handler] = {
+    DropRows: drop_rows,
+    PurgeRows: drop_rows,
+    DropTokens: drop_tokens,
+    history.DropVersions: history.drop_versions,
+    history.RetainHistory: history.retain_history,
+}
+
+# Run when a space has new pending markers.
+ON_PENDING: list[SpaceWork] = []
+
+# Run when a space is purged, before its own partitions are emptied, to remove the rows that it has elsewhere.
+ON_PURGE: list[SpaceWork] = []
+
+# Given a store's name and one of its spaces, make the job that applies the store's new retention there.
+ON_RETENTION_CHANGE: list[Callable[[str, Space], Job]] = [history.RetainHistory]
+
+# Run for every space by `memhold reindex`, to do what lost stream records left undone.
+ON_REPAIR: list[Callable[[Backend, Space], object]] = [repair_entries]
