@@ -14,7 +14,7 @@ _KEYS_PER_TRIP, _WRITES_PER_TRIP = 1600, 400
 @dataclass
 class Usage:
     round_trips: int = 0
-    read_units: int = 0
+    read_units: float = 0
     write_units: int = 0
 
     def reset(self):
@@ -34,6 +34,14 @@ class MeteredTable(Table):
         self._usage.round_trips += math.ceil(len(keys) / _KEYS_PER_TRIP)
         # Strongly consistent: a unit for each 4 KB of each row, and one for a miss.
         self._usage.read_units += sum(_units(row_size(rows[key]) if key in rows else 0, 4096) for key in keys)
+        return rows
+
+    def get_many_lagging(self, keys, *, fresh=()):
+        rows = self._table.get_many_lagging(keys, fresh=fresh)
+        self._usage.round_trips += math.ceil((len(keys) + len(fresh)) / _KEYS_PER_TRIP)
+        # Eventually consistent reads cost half.
+        for key, share in (dict.fromkeys(keys, 0.5) | dict.fromkeys(fresh, 1)).items():
+            self._usage.read_units += share * _units(row_size(rows[key]) if key in rows else 0, 4096)
         return rows
 
     def query(self, partition, **options):

@@ -2,11 +2,13 @@
 
 import typer
 
+from memhold.cli.reindex import reindex
 from memhold.cli.serve import serve
 
 # Typer's own tracebacks could show a token among the local variables.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(reindex)
 
 
 @app.callback()

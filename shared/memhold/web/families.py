@@ -6,7 +6,8 @@ from memhold.web.router import Endpoint
 
 FAMILIES: dict[str, tuple[str, ...]] = {
     "stores": ("stores.routes", "scopes.routes", "access.routes", "web.discovery"),
-    "entries": ("entries.routes",),
+    "entries": ("entries.routes", "search.routes"),
+    "mcp": ("mcp.routes",),
 }
 
 

@@ -10,6 +10,8 @@ from memhold.jobs.purge import DropRows, PurgeRows, drop_rows
 from memhold.jobs.queue import Deadline, Job
 from memhold.jobs.runner import Handler
 from memhold.scopes.space import Space
+from memhold.search import jobs as search_jobs
+from memhold.search import work as search
 
 SpaceWork = Callable[[Backend, Space, Deadline], object]
 
@@ -19,13 +21,16 @@ JOB_HANDLERS: dict[type[Job], Handler] = {
     DropTokens: drop_tokens,
     history.DropVersions: history.drop_versions,
     history.RetainHistory: history.retain_history,
+    search_jobs.IndexBacklog: search.index_backlog,
+    search_jobs.TidyIndex: search.tidy_index,
+    search_jobs.EmbedMissing: search.embed_missing,
 }
 
 # Run when a space has new pending markers.
-ON_PENDING: list[SpaceWork] = []
+ON_PENDING: list[SpaceWork] = [search.index_pending]
 
 # Run when a space is purged, before its own partitions are emptied, to remove the rows that it has elsewhere.
-ON_PURGE: list[SpaceWork] = []
+ON_PURGE: list[SpaceWork] = [search.purge_index]
 
 # Given a store's name and one of its spaces, make the job that applies the store's new retention there.
 ON_RETENTION_CHANGE: list[Callable[[str, Space], Job]] = [history.RetainHistory]

@@ -1,0 +1,88 @@
+"""Lets the turns of a conversation borrow words from their neighbours.
+
+"Yes, last Tuesday" answers the turn before it, and shares no word with a question about it. Between unrelated notes
+the same borrowing only adds noise, so it needs evidence: short, numbered entries in one folder, which share rare
+words with their neighbours far more often than chance would have it.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from memhold.search.documents import Flag
+from memhold.search.segment import Array, flagged
+
+# The share of a word's score that passes to the entry so many places on.
+SHARES = {1: 0.65, 2: 0.5, -1: 0.55, -2: 0.4}
+SHARE_TO_AN_ANSWER = 0.9
+QUESTION_PENALTY = 0.1
+# How many times more alike than chance neighbours must be: no context up to the first, all of it from the second.
+LIKENESS = (1.2, 2.2)
+# A series' mean length in terms: all of the context up to the first, none from the second. Paragraphs stand alone.
+MEAN_LENGTH = (75, 110)
+RARE_SHARE = 0.05
+MOST_PAIRS_COMPARED = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    strength: Array  # for each entry, from 0 to 1
+    series: Array  # for each entry, the number of its series
+    series_lengths: Array  # relative to their mean
+    shares: dict[int, Array]  # by distance; one for each pair of entries that far apart
+    prior: Array
+
+    def spread(self, scores: Array) -> Array:
+        """Give each entry the best of its own score and its shares of its neighbours'."""
+        best = scores.copy()
+        for distance, shares in self.shares.items():
+            givers, takers = _ends(distance)
+            np.maximum(best[takers], scores[givers] * shares, out=best[takers])
+        return best
+
+
+def find_context(traits: Array) -> Context | None:
+    folders = traits["series"]
+    follows = (folders[1:] == folders[:-1]) & (folders[1:] != 0)
+    evidence = _ramp(_likeness(traits["sketch"], follows), *LIKENESS) if follows.any() else 0
+    if not evidence:
+        return None
+    series = np.concatenate(([0], np.cumsum(~follows)))
+    sizes, lengths = np.bincount(series), np.bincount(series, traits["length"])
+    strength = (evidence * (1 - _ramp(lengths / sizes, *MEAN_LENGTH)) * (sizes > 1)).astype(np.float32)[series]
+    if not strength.any():
+        return None
+
+    shares = {}
+    for distance, share in SHARES.items():
+        givers, takers = _ends(distance)
+        shares[distance] = share * strength[takers] * (series[givers] == series[takers])
+    shares[1][flagged(traits[:-1], Flag.ASKS)] *= SHARE_TO_AN_ANSWER / SHARES[1]
+    prior = 1 - QUESTION_PENALTY * strength * flagged(traits, Flag.ENDS_ASKING)
+    return Context(strength, series, lengths / lengths.mean(), shares, prior)
+
+
+def _likeness(sketches: Array, follows: Array) -> float:
+    """How many times more rare words neighbours share than random pairs do, less two standard deviations."""
+    sketched = np.count_nonzero(sketches[:, 0])
+    pairs = np.flatnonzero(follows & (sketches[1:, 0] != 0) & (sketches[:-1, 0] != 0))
+    if not len(pairs):
+        return 0
+    pairs = pairs[:: math.ceil(len(pairs) / MOST_PAIRS_COMPARED)]
+    holders = np.bincount(sketches.ravel())
+    holders[0] = 0
+    holders[holders > max(4, RARE_SHARE * sketched)] = 0
+    later = sketches[pairs + 1]
+    shared = np.count_nonzero((later[:, :, None] == sketches[pairs][:, None, :]).any(axis=2) & (holders[later] > 0))
+    by_chance = len(pairs) * float(holders @ holders - holders.sum()) / (sketched * (sketched - 1))
+    return float((shared - 2 * math.sqrt(shared)) / (by_chance + 1))
+
+
+def _ends(distance: int) -> tuple[slice, slice]:
+    early, late = slice(None, -abs(distance)), slice(abs(distance), None)
+    return (early, late) if distance > 0 else (late, early)
+
+
+def _ramp(value: float | Array, low: float, high: float) -> Array:
+    return np.asarray(np.clip((value - low) / (high - low), 0, 1))

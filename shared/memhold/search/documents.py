@@ -1,0 +1,103 @@
+"""What the index records about one entry."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import lru_cache
+from zlib import crc32
+
+import numpy as np
+
+from memhold.entries.paths import ROOT
+from memhold.entries.records import StoredEntry
+from memhold.search.english import STOP_WORDS, TIME_WORDS
+from memhold.search.order import order_key
+from memhold.search.terms import text_terms, word_term
+
+# A posting is one byte: how often the entry holds the term, and whether its label does.
+MAX_COUNT = 0x7F
+IN_LABEL = 0x80
+SKETCH_SIZE = 4
+LONGEST_SKETCHED = 200
+NEVER = 2**63 - 1
+
+TRAITS = np.dtype(
+    [
+        ("length", "<u4"),  # in terms
+        ("series", "<u4"),  # shared by the entries of one folder whose names hold a number; otherwise 0
+        ("expires", "<i8"),  # milliseconds since 1970, or NEVER
+        ("sketch", "<u2", SKETCH_SIZE),  # the smallest hashes of its words: entries that share one share a word
+        ("revision", "<u2"),  # a hash of the row's stamp
+        ("flags", "u1"),
+    ]
+)
+
+
+class Flag(IntEnum):
+    DELETED = 1
+    ASKS = 2
+    ENDS_ASKING = 4
+    TELLS_TIME = 8
+
+
+# "Allergies: peanuts" and "Ann: see you at six" are about their label more than about any other word in them.
+_LABEL = re.compile(r"([^:：\n.]{1,40})(?::\s|：)")
+_QUESTION_MARKS = ("?", "？", "؟")
+_DIGIT = re.compile("[0-9]")
+_TIME_TERMS = frozenset(map(word_term, TIME_WORDS))
+_STOP_TERMS = frozenset(map(word_term, STOP_WORDS))
+
+
+@dataclass(slots=True)
+class Document:
+    key: str
+    counts: dict[str, int] = field(default_factory=dict)
+    traits: tuple[int, int, int, tuple[int, ...], int, int] = (0, 0, 0, (0,) * SKETCH_SIZE, 0, Flag.DELETED)
+
+
+def tombstone(path: str) -> Document:
+    """Hides the path's documents in older segments."""
+    return Document(order_key(path))
+
+
+def revision(entry: StoredEntry) -> int:
+    return crc32(entry.stamp.encode()) & 0xFFFF
+
+
+def analyse(entry: StoredEntry) -> Document:
+    name, contents = entry.path.removeprefix(ROOT), entry.contents or ""
+    body = text_terms(contents)
+    # BM25F: a word of the description counts twice.
+    terms = body + 2 * text_terms(entry.description) + text_terms(name.replace("/", " "))
+    counts: dict[str, int] = Counter(terms)
+    if len(terms) > MAX_COUNT:
+        counts = {term: min(count, MAX_COUNT) for term, count in counts.items()}
+    if label := _LABEL.match(contents):
+        for term in counts.keys() & text_terms(label[1]):
+            counts[term] |= IN_LABEL
+
+    folder, _, filename = name.rpartition("/")
+    series = crc32(folder.encode()) | 1 if _DIGIT.search(filename) else 0
+    sketch = _sketch(body if series and len(body) <= LONGEST_SKETCHED else [])
+    expires = NEVER if entry.expires_at is None else entry.expires_at
+    traits = (len(terms), series, expires, sketch, revision(entry), _flags(contents, body))
+    return Document(order_key(entry.path), counts, traits)
+
+
+def _flags(contents: str, body: list[str]) -> int:
+    return (
+        Flag.ASKS * any(mark in contents for mark in _QUESTION_MARKS)
+        | Flag.ENDS_ASKING * contents.rstrip().endswith(_QUESTION_MARKS)
+        | Flag.TELLS_TIME * (not _TIME_TERMS.isdisjoint(body))
+    )
+
+
+def _sketch(body: list[str]) -> tuple[int, ...]:
+    smallest = sorted(set(map(_stem_hash, set(body) - _STOP_TERMS)))[:SKETCH_SIZE]
+    return (*(value % 0xFFFF + 1 for value in smallest), *[0] * (SKETCH_SIZE - len(smallest)))
+
+
+@lru_cache(maxsize=20_000)
+def _stem_hash(term: str) -> int:
+    return crc32(term.partition(" ")[0].encode())

@@ -1,0 +1,1 @@
+"""The embedders. Each is imported only when it is chosen."""

@@ -1,0 +1,48 @@
+"""Rows of the index table. A space has one partition: its manifest, then the rows of each segment."""
+
+from enum import StrEnum
+
+from memhold.scopes.space import Space
+from memhold.search.manifest import SegmentInfo
+from memhold.table.base import Key, new_id
+
+SEGMENTS = "s#"
+
+
+class Part(StrEnum):
+    HEAD = "h"
+    BLOCK = "b"
+    VECTORS = "v"
+
+
+def index_partition(space: Space) -> str:
+    return space.id
+
+
+def manifest_key(space: Space) -> Key:
+    return Key(index_partition(space), "manifest")
+
+
+def new_segment_id(epoch: int) -> str:
+    return f"{epoch}.{new_id()}"
+
+
+def epoch_of(segment_id: str) -> int:
+    return int(segment_id.partition(".")[0])
+
+
+def segment_prefix(segment_id: str) -> str:
+    return f"{SEGMENTS}{segment_id}#"
+
+
+def segment_of(key: Key) -> str:
+    return key.sort.split("#")[1]
+
+
+def row_key(space: Space, info: SegmentInfo, part: Part, number: int) -> Key:
+    return Key(index_partition(space), f"{segment_prefix(info.id)}{part}{number}")
+
+
+def row_keys(space: Space, info: SegmentInfo, *parts: Part) -> list[Key]:
+    counts = {Part.HEAD: info.head_rows, Part.BLOCK: info.block_rows, Part.VECTORS: info.vector_rows}
+    return [row_key(space, info, part, number) for part in parts for number in range(counts[part])]

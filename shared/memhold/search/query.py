@@ -1,0 +1,89 @@
+"""Turns a query into the words to score, and says which of them an entry must hold to be a result."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from memhold.search.english import STOP_WORDS, TIME_QUESTIONS
+from memhold.search.terms import GRAM_SIZES, syllable_pairs, word_term
+from memhold.search.words import TOKEN, grams, normalise, split_name
+
+PREFIX_LENGTHS = (5, 4)
+LONGEST_ENDING = 4
+FRAGMENT_WEIGHT = 0.5
+LONGEST_UNSPACED_KEYWORD = 4
+_LAST_CHAR = "\U0010ffff"
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    term: str
+    # Four nested ranges of terms, as eight sorted bounds: the shorter prefix, the longer, the stem, the exact word.
+    bounds: tuple[str, ...]
+
+    def may_inflect_to(self, term: str) -> bool:
+        """Whether one spelling is the other plus a short ending, as in languages that the stemmers do not know."""
+        shorter, longer = sorted((self.term.rpartition(" ")[2], term.rpartition(" ")[2]), key=len)
+        return longer.startswith(shorter) and len(shorter) >= max(PREFIX_LENGTHS[0], len(longer) - LONGEST_ENDING)
+
+
+@dataclass(slots=True)
+class Query:
+    weights: dict[Word, float] = field(default_factory=dict)
+    # An entry is a result only if it holds every word of at least one clause.
+    clauses: set[tuple[Word, ...]] = field(default_factory=set)
+    asks_for_time: bool = False
+
+    def require(self, terms: list[str]) -> None:
+        self.clauses.add(tuple(self.score(term, 1.0) for term in terms))
+
+    def score(self, term: str, weight: float) -> Word:
+        word = _word(term)
+        self.weights[word] = max(weight, self.weights.get(word, 0.0))
+        return word
+
+
+def parse_query(text: str) -> Query:
+    text = normalise(text).strip()
+    query = Query(asks_for_time=text.lower().startswith(TIME_QUESTIONS))
+    tokens = list(TOKEN.finditer(text))
+    telling = [token for token in tokens if not _is_stop_word(token[0], opens_query=token is tokens[0])]
+    for token in telling or tokens:
+        if size := GRAM_SIZES.get(token.lastgroup or ""):
+            _add_unspaced(query, token[0], size)
+            continue
+        whole, parts = split_name(token[0])
+        query.require([word_term(whole)])
+        if parts:
+            query.require([word_term(part) for part in parts])
+    for pair in syllable_pairs(text):
+        query.score(pair, FRAGMENT_WEIGHT)
+    return query
+
+
+def _is_stop_word(token: str, *, opens_query: bool) -> bool:
+    # "in May", "ask Will" and "US visa" are names.
+    if len(token) > 1 and "'" not in token and (token.isupper() or (token.istitle() and not opens_query)):
+        return False
+    return token.lower().removesuffix("'s") in STOP_WORDS
+
+
+def _add_unspaced(query: Query, run: str, size: int) -> None:
+    for gram in grams(run, size):
+        query.require([gram])
+    # A keyword must be there as a whole. In a sentence, the word that matters may be a single character.
+    fragments_suffice = len(run) < size or (size == GRAM_SIZES["han"] and len(run) > LONGEST_UNSPACED_KEYWORD)
+    for gram in grams(run, size - 1):
+        fragment = query.score(gram, FRAGMENT_WEIGHT)
+        if fragments_suffice:
+            query.clauses.add((fragment,))
+
+
+@lru_cache(maxsize=4096)
+def _word(term: str) -> Word:
+    root = term.partition(" ")[0]
+    ranges = [(term, term + "\0"), (root, root + "!")]
+    for length in PREFIX_LENGTHS:
+        has_prefix = len(root) >= length and root[0].isalpha()
+        ranges.append((root[:length], root[:length] + _LAST_CHAR) if has_prefix else ranges[-1])
+    starts, ends = zip(*ranges, strict=True)
+    return Word(term, (*reversed(starts), *ends))

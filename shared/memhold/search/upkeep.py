@@ -1,0 +1,99 @@
+"""Tidying a space's index: large merges, rewriting segments that hold dead text, and removing orphans."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from memhold.backend import Backend
+from memhold.jobs.purge import drop_range
+from memhold.jobs.queue import Deadline, OutOfTime
+from memhold.scopes.space import Space
+from memhold.search import keys
+from memhold.search.embedding import Embeddings
+from memhold.search.jobs import TidyIndex
+from memhold.search.manifest import Manifest, SegmentInfo, next_merge
+from memhold.search.repository import IndexRepository, Listing
+from memhold.search.segment import Array, Roster, merge, newest
+from memhold.table.base import ABSENT
+from memhold.table.retry import retry_conflicts
+
+
+class Upkeep:
+    def __init__(self, backend: Backend) -> None:
+        self._table = backend.index
+        self._index = backend.service(IndexRepository)
+        self._model = backend.service(Embeddings).model
+
+    def tidy(self, job: TidyIndex, deadline: Deadline) -> TidyIndex | None:
+        """Work on the segments that were there at the start, so that steady writes cannot keep it from ending."""
+        space = job.space
+        if not job.resuming:
+            self._seal(space, job.scrub)
+        try:
+            while retry_conflicts(lambda: self._step(space)):
+                deadline.check()
+            self._remove_orphans(space, deadline)
+        except OutOfTime:
+            return replace(job, resuming=True)
+        return None
+
+    def _seal(self, space: Space, scrub: bool) -> None:
+        def change(latest: Manifest) -> Manifest:
+            scrubbing = scrub or latest.scrubbing
+            return replace(latest, epoch=latest.epoch + 1, sealed=len(latest.segments), scrubbing=scrubbing)
+
+        if (listing := self._index.listing(space)).stamp is not ABSENT:
+            self._index.commit(space, listing, change)
+
+    def _step(self, space: Space) -> bool:
+        """Rewrite one run of segments, or else lift the seal. Return whether to look again."""
+        listing = self._index.listing(space)
+        manifest = listing.manifest
+        if not manifest.sealed and not manifest.scrubbing:
+            return False
+        sealed = manifest.segments[: manifest.sealed]
+        if run := next_merge(sealed):
+            self._rewrite(space, listing, run, None)
+        elif manifest.scrubbing and (dirty := self._oldest_dirty(space, sealed)):
+            self._rewrite(space, listing, [dirty[0]], dirty[1])
+        else:
+            self._index.commit(
+                space,
+                listing,
+                lambda latest: replace(latest, sealed=0, scrubbing=False) if latest.epoch == manifest.epoch else None,
+            )
+        return True
+
+    def _oldest_dirty(self, space: Space, sealed: Sequence[SegmentInfo]) -> tuple[SegmentInfo, Array] | None:
+        # Oldest first, so that by the time a tombstone goes, the documents that it hid have gone.
+        rosters = [head.roster for head in self._index.heads(space, sealed)]
+        return next(((info, dead) for info, dead in zip(sealed, _dead(rosters), strict=True) if dead.any()), None)
+
+    def _rewrite(self, space: Space, listing: Listing, run: Sequence[SegmentInfo], dead: Array | None) -> None:
+        epoch = listing.manifest.epoch
+        segment = merge(self._index.segments(space, run, self._model), dead)
+        new = []
+        if segment.roster:
+            new.append(self._index.write(space, segment, epoch=epoch, edition=run[0].edition, model=self._model))
+        committed = self._index.commit(
+            space, listing, lambda latest: latest.replacing(run, new) if latest.epoch == epoch else None
+        )
+        self._index.delete(space, run if committed else new)
+
+    def _remove_orphans(self, space: Space, deadline: Deadline) -> None:
+        manifest = self._index.listing(space).manifest
+        listed = {info.id for info in manifest.segments}
+        for segment_id in self._index.stored_segment_ids(space):
+            if segment_id not in listed and keys.epoch_of(segment_id) < manifest.epoch:
+                drop_range(self._table, keys.index_partition(space), keys.segment_prefix(segment_id), deadline)
+
+
+def _dead(rosters: Sequence[Roster]) -> list[Array]:
+    """For each roster, which of its documents are tombstones or have a newer version."""
+    if not rosters:
+        return []
+    dead = np.ones(sum(map(len, rosters)), bool)
+    dead[newest(rosters)[1]] = False
+    dead |= np.concatenate([roster.deleted for roster in rosters])
+    return np.split(dead, np.cumsum([len(roster) for roster in rosters[:-1]], dtype=int))

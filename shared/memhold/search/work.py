@@ -1,0 +1,37 @@
+"""What search asks of the worker. Each part is imported when first needed, so that an idle sweep loads no numpy."""
+
+from memhold.backend import Backend
+from memhold.jobs.purge import drop_range
+from memhold.jobs.queue import Deadline, OutOfTime
+from memhold.scopes.space import Space
+from memhold.search.jobs import EmbedMissing, IndexBacklog, TidyIndex, queue_now
+from memhold.search.keys import index_partition
+
+
+def index_pending(backend: Backend, space: Space, deadline: Deadline) -> None:
+    try:
+        index_backlog(backend, IndexBacklog(space), deadline)
+    except OutOfTime:
+        queue_now(backend, IndexBacklog(space))
+
+
+def index_backlog(backend: Backend, job: IndexBacklog, deadline: Deadline) -> None:
+    from memhold.search.indexer import Indexer
+
+    backend.service(Indexer).catch_up(job.space, deadline)
+
+
+def tidy_index(backend: Backend, job: TidyIndex, deadline: Deadline) -> TidyIndex | None:
+    from memhold.search.upkeep import Upkeep
+
+    return backend.service(Upkeep).tidy(job, deadline)
+
+
+def embed_missing(backend: Backend, job: EmbedMissing, deadline: Deadline) -> None:
+    from memhold.search.rebuild import Rebuilder
+
+    backend.service(Rebuilder).embed_missing(job.space, deadline)
+
+
+def purge_index(backend: Backend, space: Space, deadline: Deadline) -> None:
+    drop_range(backend.index, index_partition(space), "", deadline)
