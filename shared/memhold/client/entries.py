@@ -1,0 +1,140 @@
+"""Entries and search. `scope` may be left out where the token or `bind` supplies it."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, idempotent, nothing, nullable
+from memhold.client.methods import call, listing
+from memhold.entries.edits import Insert, ReplaceAll, StrReplace
+from memhold.entries.models import Entry, EntryPage, NewEntry, VersionPage
+from memhold.search.models import SearchResult, SearchResults
+from memhold.urls import STORE
+
+
+def _entries(store: str, verb: str = "") -> str:
+    return fill(f"{STORE}/entries{verb}", store=store)
+
+
+class EntryMethods:
+    @call
+    def create_entry(
+        self,
+        store: str,
+        path: str,
+        contents: str | None = None,
+        *,
+        scope: str | None = None,
+        description: str | None = None,
+        expire_time: datetime | None = None,
+        overwrite: bool = False,
+    ) -> Call[Entry]:
+        """Create an entry. With `overwrite`, replace the one that is at the path."""
+        body = given(scope=scope, path=path, contents=contents, description=description, expire_time=expire_time)
+        return Call("POST", _entries(store), Entry.model_validate_json, {"overwrite": True} if overwrite else {}, body)
+
+    @call
+    def create_entries(
+        self, store: str, entries: Iterable[NewEntry | Mapping[str, Any]], *, scope: str | None = None
+    ) -> Call[list[Entry]]:
+        """Create up to 40 entries, all or none, and return them without contents."""
+        body = given(scope=scope, entries=list(entries))
+        path = _entries(store, ":batchCreate")
+        return Call("POST", path, lambda reply: EntryPage.model_validate_json(reply).entries, body=body)
+
+    @call
+    def get_entry(self, store: str, path: str, *, scope: str | None = None) -> Call[Entry]:
+        """Get an entry."""
+        return Call("GET", _entries(store, ":get"), Entry.model_validate_json, given(scope=scope, path=path))
+
+    @listing
+    def list_entries(
+        self,
+        store: str,
+        *,
+        scope: str | None = None,
+        path_prefix: str | None = None,
+        with_contents: bool = False,
+        page_size: int | None = None,
+    ) -> Pages[Entry]:
+        """List a scope's entries in path order."""
+        query = given(scope=scope, path_prefix=path_prefix, view="full" if with_contents else None, page_size=page_size)
+        return Pages(Call("GET", _entries(store), EntryPage.model_validate_json, query), lambda page: page.entries)
+
+    @call
+    def search_entries(
+        self,
+        store: str,
+        query: str,
+        *,
+        scope: str | None = None,
+        path_prefix: str | None = None,
+        top_k: int | None = None,
+    ) -> Call[list[SearchResult]]:
+        """Find the entries that best match keywords or a question, best first."""
+        body = given(scope=scope, query=query, path_prefix=path_prefix, top_k=top_k)
+        path = _entries(store, ":search")
+        return Call(
+            "POST", path, lambda reply: SearchResults.model_validate_json(reply).results, body=body, repeatable=True
+        )
+
+    @call
+    def update_entry(
+        self,
+        store: str,
+        path: str,
+        edit: ReplaceAll | StrReplace | Insert | None = None,
+        *,
+        scope: str | None = None,
+        description: str | None = None,
+        expire_time: datetime | Unset | None = UNSET,
+        expected_version: int | None = None,
+        idempotency_key: str | None = None,
+    ) -> Call[Entry]:
+        """Apply one edit, or set the description or the expiry. An `expire_time` of None clears it."""
+        body = given(scope=scope, path=path, description=description, expected_version=expected_version)
+        body |= nullable(expire_time=expire_time)
+        if edit is not None:
+            body[{ReplaceAll: "replace_all", StrReplace: "str_replace", Insert: "insert"}[type(edit)]] = edit
+        return Call("PATCH", _entries(store), Entry.model_validate_json, body=body, headers=idempotent(idempotency_key))
+
+    @call
+    def delete_entry(
+        self, store: str, path: str, *, scope: str | None = None, expected_version: int | None = None
+    ) -> Call[None]:
+        """Delete an entry and its history."""
+        query = given(scope=scope, path=path, expected_version=expected_version)
+        return Call("DELETE", _entries(store), nothing, query)
+
+    @call
+    def rename_entry(
+        self, store: str, path: str, new_path: str, *, scope: str | None = None, expected_version: int | None = None
+    ) -> Call[Entry]:
+        """Move an entry, with its history, to a free path."""
+        body = given(scope=scope, path=path, new_path=new_path, expected_version=expected_version)
+        return Call("POST", _entries(store, ":rename"), Entry.model_validate_json, body=body)
+
+    @listing
+    def list_versions(
+        self, store: str, path: str, *, scope: str | None = None, page_size: int | None = None
+    ) -> Pages[Entry]:
+        """List an entry's versions, newest first, the current one included."""
+        query = given(scope=scope, path=path, page_size=page_size)
+        first = Call("GET", _entries(store, ":history"), VersionPage.model_validate_json, query)
+        return Pages(first, lambda page: page.versions)
+
+    @call
+    def drop_versions(
+        self, store: str, path: str, *, scope: str | None = None, expected_version: int | None = None
+    ) -> Call[None]:
+        """Drop an entry's earlier versions."""
+        query = given(scope=scope, path=path, expected_version=expected_version)
+        return Call("DELETE", _entries(store, ":history"), nothing, query)
+
+    @call
+    def restore_entry(
+        self, store: str, path: str, version: int, *, scope: str | None = None, expected_version: int | None = None
+    ) -> Call[Entry]:
+        """Write an earlier version's text as a new version."""
+        body = given(scope=scope, path=path, version=version, expected_version=expected_version)
+        return Call("POST", _entries(store, ":restore"), Entry.model_validate_json, body=body)
