@@ -19,7 +19,7 @@ from memhold.web.parsing import read_body, read_caller, read_fields, read_token
 from memhold.web.router import Endpoint
 
 # Replies hold users' memories, and X-API-Key does not keep a shared cache from storing them as Authorization does.
-_REPLY_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+REPLY_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
 
 
 def create_app(backend: Backend, endpoints: Sequence[Endpoint]) -> FastAPI:
@@ -64,8 +64,8 @@ class _Resource:
     def _answer(self, endpoint: Endpoint, request: Request, token: str | None, body: bytes) -> Response:
         try:
             caller = read_caller(request, token) if token else None
-            fields = read_fields(request.scope["query_string"], body)
-            reply = endpoint.call(self._backend, caller, request.path_params, fields)
+            sent = body if endpoint.takes_body else read_fields(request.scope["query_string"], body)
+            reply = endpoint.call(self._backend, caller, request.path_params, sent)
         except MemholdError as error:
             # A bad token is a 401 whatever else is wrong. The services check it last, along with their other reads.
             if token and not isinstance(error, Unauthenticated):
@@ -73,7 +73,7 @@ class _Resource:
             raise
         if isinstance(reply, Response):
             return reply
-        return Response(reply.to_json(), headers=_REPLY_HEADERS, media_type="application/json")
+        return Response(reply.to_json(), headers=REPLY_HEADERS, media_type="application/json")
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:

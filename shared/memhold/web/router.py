@@ -2,6 +2,7 @@
 
     caller: Caller      the token and the binding headers; a route without it is public
     request: SomeModel  the query and the JSON body together, since clients put `scope` and its kin in either
+    body: bytes         in place of `request`: the body unparsed, for a route that speaks another protocol
     a name in the path  that part of the path, validated as its annotation says
     anything else       the backend's one instance of that class
 
@@ -41,13 +42,19 @@ class Endpoint:
     def is_public(self) -> bool:
         return "caller" not in self.hints
 
+    @cached_property
+    def takes_body(self) -> bool:
+        return "body" in self.hints
+
     def is_from_request(self, name: str) -> bool:
         return name == "request" or f"{{{name}}}" in self.path or f"{{{name}:" in self.path
 
-    def call(self, backend: Backend, caller: Caller | None, path: dict[str, str], fields: dict[str, Any]) -> Any:
+    def call(self, backend: Backend, caller: Caller | None, path: dict[str, str], sent: dict[str, Any] | bytes) -> Any:
         arguments = {name: backend.service(kind) for name, kind in self._services.items()}
         for name, adapter in self._adapters.items():
-            arguments[name] = validate(adapter, fields) if name == "request" else validate(adapter, path[name], name)
+            arguments[name] = validate(adapter, sent) if name == "request" else validate(adapter, path[name], name)
+        if self.takes_body:
+            arguments["body"] = sent
         if caller:
             arguments["caller"] = caller
         return self.function(**arguments)
@@ -58,7 +65,8 @@ class Endpoint:
 
     @cached_property
     def _services(self) -> dict[str, Any]:
-        return {name: kind for name, kind in self.hints.items() if name not in ("caller", "return", *self._adapters)}
+        given = ("caller", "body", "return", *self._adapters)
+        return {name: kind for name, kind in self.hints.items() if name not in given}
 
 
 class Router:

@@ -1,0 +1,1 @@
+"""The memory tools, served over the Model Context Protocol."""
