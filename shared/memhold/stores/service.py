@@ -126,12 +126,14 @@ class StoreService:
 
 
 def _masked_fields(request: UpdateStore) -> set[str]:
-    """A field that the mask names and the body leaves out goes back to its default."""
+    """A field that the mask names and the body leaves out is cleared, where that loses no data."""
     mutable = set(StoreSettings.model_fields)
     named = {name.strip().removeprefix("memory_store.") for name in (request.update_mask or "").split(",")} - {""}
-    fields = mutable if named == {"*"} else named or request.memory_store.model_fields_set
+    fields = named - {"*"} or request.memory_store.model_fields_set
     if not fields or not fields <= mutable:
         raise InvalidParameter("update_mask", f"must name one or more of {', '.join(sorted(mutable))}")
+    if "history_days" in fields and request.memory_store.history_days is None:
+        raise InvalidParameter("memory_store.history_days", "is required, since update_mask names it")
     return fields
 
 
