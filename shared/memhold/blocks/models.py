@@ -1,0 +1,105 @@
+"""Requests and replies about block memory, in Sim's forms. On the wire their fields are in camel case."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+from pydantic.alias_generators import to_camel
+
+from memhold.fields import Count, Id, Model, StrictModel, at_most_bytes
+from memhold.itemlog.models import SplicedModel
+
+DEFAULT_STORE = "main.default.block_memory"
+DEFAULT_WORKFLOW = "default"
+DEFAULT_BLOCK = "default"
+UNNAMED_BLOCK = "unknown"
+MAX_CONTENT_BYTES = 256 * 1024
+
+Role = Literal["user", "assistant", "system"]
+Content = Annotated[str, Field(min_length=1), at_most_bytes(MAX_CONTENT_BYTES)]
+
+
+class _Target(Model, alias_generator=to_camel):
+    """Takes the wire's names alone, so make one with `model_validate({"conversationId": ...})`."""
+
+    workflow_id: Id | None = Field(None, description=f"`{DEFAULT_WORKFLOW}` by default.")
+    conversation_id: Id | None = None
+    id: Id | None = Field(None, description="The older name of `conversationId`, which wins over it.")
+    block_id: Id | None = None
+    block_name: Id | None = None
+
+    @property
+    def workflow(self) -> str:
+        return self.workflow_id or DEFAULT_WORKFLOW
+
+    @property
+    def conversation(self) -> str | None:
+        return self.conversation_id or self.id
+
+
+class AddMemory(_Target):
+    role: Role
+    content: Content
+
+
+class MemoryFilters(_Target, StrictModel):
+    pass
+
+
+class GetMemories(MemoryFilters):
+    last_messages: Count | None = Field(None, description="Return the first system message and this many others.")
+    timestamps: bool = Field(False, description="Add `createTime` and `updateTime` to each record.")
+    page_token: str | None = None
+
+
+class ListWorkflows(Model, alias_generator=to_camel):
+    page_token: str | None = None
+
+
+class _Reply(Model, alias_generator=to_camel, validate_by_name=True):
+    pass
+
+
+class Message(_Reply):
+    role: Role
+    content: str
+
+
+class MemoryRecord(_Reply):
+    key: str = Field(description="`conversationId:blockId`, for display only.")
+    conversation_id: str
+    block_id: str
+    block_name: str | None = Field(None, description="Left out for a caller who may not read, and did not send it.")
+    data: list[Message]
+    message_count: int = Field(description="Of the whole history.")
+    partial: bool | None = Field(None, description="True if the history goes on in the next page.")
+    create_time: datetime | None = None
+    update_time: datetime | None = None
+
+
+class AddedMemory(_Reply, SplicedModel):
+    success: Literal[True] = True
+    memories: list[MemoryRecord]
+
+
+class MemoryPage(_Reply, SplicedModel):
+    success: Literal[True] = True
+    memories: list[MemoryRecord]
+    message: str
+    next_page_token: str | None = None
+
+
+class DeletedMemories(_Reply):
+    success: Literal[True] = True
+    message: str
+    deleted_count: int
+
+
+class Workflow(_Reply):
+    workflow_id: str
+
+
+class WorkflowPage(_Reply):
+    success: Literal[True] = True
+    workflows: list[Workflow]
+    next_page_token: str | None = None
