@@ -108,7 +108,7 @@ def run_server(folder, *options, environment=None, command=(sys.executable, "-m"
         wait_until(lambda: process.poll() is not None or "Create a store" in log.read_text(), 180)
         assert process.poll() is None, log.read_text()
         url = re.search(r"listening on (\S+)", log.read_text())[1]
-        httpx.get(f"{url}/health", timeout=60).raise_for_status()
+        httpx.get(f"{url}/health", timeout=60, verify=False).raise_for_status()
         yield Server(url, process, folder / "data", log)
 
 

@@ -21,6 +21,9 @@ def serve(
     dynamodb: UseDynamoDB = False,
     create_tables: Annotated[bool, typer.Option("--create-tables", help="Make the DynamoDB tables first.")] = False,
     semantic: Annotated[bool, typer.Option("--semantic", help="Search by meaning too, with a local model.")] = False,
+    tls: Annotated[
+        Path | None, typer.Option(metavar="PEM", help="Serve HTTPS, with the certificate and key in this file.")
+    ] = None,
 ) -> None:
     """Serve every route, and run the indexer and the sweeper."""
     from memhold.web import local
@@ -29,6 +32,8 @@ def serve(
     with plain_failures():
         if create_tables and not dynamodb:
             raise BadSettings("--create-tables goes with --dynamodb")
+        if tls:
+            _check_certificate(tls)
         settings = Settings.from_environment()
         token_file = None if settings.admin_token else admin_token_file(data or home())
         if token_file:
@@ -37,13 +42,26 @@ def serve(
             settings = replace(settings, embedder="local")
         backend = open_backend(settings, data, dynamodb=dynamodb, create_tables=create_tables)
         listener = local.listen(host, port)
-        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{listener.getsockname()[1]}"
+        url = _url("https" if tls else "http", host, listener.getsockname()[1])
         if token_file:
             remember_server(LocalServer(url, token_file))
     place = f"DynamoDB tables {settings.table} and {settings.index_table}" if dynamodb else (data or home()).resolve()
     typer.echo(_welcome(url, str(place), token_file))
-    local.serve(backend, listener)
+    local.serve(backend, listener, tls)
+
+
+def _check_certificate(file: Path) -> None:
+    import ssl
+
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(file)
+    except OSError as error:
+        raise BadSettings(f"--tls needs one PEM file with a certificate and its key: {error}") from None
+
+
+def _url(scheme: str, host: str, port: int) -> str:
+    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"{scheme}://[{reachable}]:{port}" if ":" in reachable else f"{scheme}://{reachable}:{port}"
 
 
 def _welcome(url: str, place: str, token_file: Path | None) -> str:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
+from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
@@ -39,10 +40,13 @@ def local_app(backend: Backend) -> FastAPI:
 
 def listen(host: str, port: int) -> socket.socket:
     """Bind first, so that the start-up message is true when it is printed."""
-    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048)
+    listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    # Connections inherit it. Without it, a reply's body can wait 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
-def serve(backend: Backend, listener: socket.socket) -> None:
+def serve(backend: Backend, listener: socket.socket, tls_file: Path | None) -> None:
     worker = WorkerLoop(backend)
 
     @asynccontextmanager
@@ -59,6 +63,7 @@ def serve(backend: Backend, listener: socket.socket) -> None:
     # No access log: a query holds scopes and paths, which are users' text.
     config = uvicorn.Config(
         app,
+        ssl_certfile=tls_file,
         access_log=False,
         log_level="warning",
         proxy_headers=False,
