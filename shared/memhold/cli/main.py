@@ -2,13 +2,21 @@
 
 import typer
 
+from memhold.cli import entries, grants, scopes, stores, tokens
 from memhold.cli.reindex import reindex
 from memhold.cli.serve import serve
 
 # Typer's own tracebacks could show a token among the local variables.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(entries.search)
+app.command()(scopes.scopes)
+app.command()(scopes.erase)
 app.command()(reindex)
+app.add_typer(stores.app, name="stores")
+app.add_typer(entries.app, name="entries")
+app.add_typer(tokens.app, name="tokens")
+app.add_typer(grants.app, name="grants")
 
 
 @app.callback()

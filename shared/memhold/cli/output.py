@@ -1,0 +1,114 @@
+"""Printing results: tables on a terminal, tab-separated lines in a pipe, or JSON. Remarks go to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from itertools import islice
+from typing import Any, TypeVar
+
+import typer
+
+from memhold.cli.terminal import many_lines, one_line
+
+T = TypeVar("T")
+
+# Rich measures a whole table before it prints a row, so a long listing is printed as several.
+_TABLE_ROWS = 1000
+_EXCERPT_CHARACTERS = 160
+
+
+def remark(text: str) -> None:
+    typer.echo(one_line(text), err=True)
+
+
+def print_text(text: str) -> None:
+    """Print stored text: byte for byte into a pipe, and made harmless on a terminal."""
+    if sys.stdout.isatty():
+        typer.echo(many_lines(text).removesuffix("\n"))
+    else:
+        typer.echo(text.encode(), nl=False)
+
+
+def print_json(value: Any) -> None:
+    print_text(_to_json(value) + "\n")
+
+
+def print_record(record: Any, as_json: bool) -> None:
+    """Print one model, a field a line."""
+    if as_json:
+        print_json(record)
+    else:
+        _print_rows([(name, _cell(value)) for name, value in record if value is not None])
+
+
+def print_change(record: Any, as_json: bool, sentence: str) -> None:
+    if as_json:
+        print_json(record)
+    else:
+        remark(sentence)
+
+
+def print_list(items: Iterable[T], as_json: bool, columns: Mapping[str, Callable[[T], object]], *, empty: str) -> None:
+    """Print a listing as it arrives."""
+    if as_json:
+        print_json_list(items)
+        return
+    rows, printed = (tuple(_cell(value(item)) for value in columns.values()) for item in items), False
+    while batch := list(islice(rows, _TABLE_ROWS)):
+        _print_rows(batch, tuple(columns))
+        printed = True
+    if not printed:
+        remark(empty)
+
+
+def print_json_list(items: Iterable[Any]) -> None:
+    before = "[\n"
+    for item in items:
+        _write_json(before + _to_json(item))
+        before = ",\n"
+    _write_json("\n]\n" if before == ",\n" else "[]\n")
+
+
+def excerpt(text: str | None) -> str:
+    words = " ".join((text or "").split())
+    return words if len(words) <= _EXCERPT_CHARACTERS else words[: _EXCERPT_CHARACTERS - 1] + "…"
+
+
+def _to_json(value: Any) -> str:
+    def plain(model: Any) -> Any:
+        return model.model_dump(mode="json", exclude_none=True, by_alias=True)
+
+    # JSON leaves some control characters as they are, so a terminal gets them all as escapes.
+    return json.dumps(value, default=plain, ensure_ascii=sys.stdout.isatty())
+
+
+def _write_json(text: str) -> None:
+    typer.echo(text.encode(), nl=False)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%d %H:%M:%SZ")
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else one_line(str(value))
+
+
+def _print_rows(rows: list[tuple[str, ...]], headings: tuple[str, ...] = ()) -> None:
+    if not sys.stdout.isatty():
+        print_text("".join("\t".join(row) + "\n" for row in rows))
+        return
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, show_header=bool(headings))
+    for number, heading in enumerate(headings or ("", "")):
+        # The first column holds what one copies into the next command, so the others give way first.
+        narrowest = min(max(len(row[0]) for row in rows), 60) if number == 0 else None
+        table.add_column(heading, overflow="fold", min_width=narrowest, no_wrap=number == 0 and narrowest != 60)
+    for row in rows:
+        # As Text, since Rich reads a plain string as markup.
+        table.add_row(*map(Text, row))
+    Console().print(table)
