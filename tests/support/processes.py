@@ -36,12 +36,12 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, pause=0.05):
     """Return the condition's first true value."""
     give_up = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < give_up, "the condition never came true"
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
