@@ -3,7 +3,6 @@
 import inspect
 import logging
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any, get_type_hints
 
 from mcp import MCPError, types
@@ -12,6 +11,7 @@ from mcp.server.lowlevel import Server
 from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
+from memhold import __version__
 from memhold.access.caller import Caller
 from memhold.backend import Backend
 from memhold.fields import Model
@@ -91,7 +91,7 @@ def build_server(backend: Backend) -> Server[Any]:
 
     server: Server[Any] = Server(
         "memhold",
-        version=version("memhold"),
+        version=__version__,
         title="Memhold",
         instructions=_INSTRUCTIONS,
         # No argument is mirrored in a header, so the SDK need not list the tools before each call to find out.

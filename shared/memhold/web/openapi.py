@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Annotated, Any
 
 from fastapi import Header, Path, Query, Security
@@ -10,6 +9,7 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 from fastapi.security import APIKeyHeader, HTTPBearer
 
+from memhold import __version__
 from memhold.web.errors import BlockErrorReply, ErrorReply, is_block_memory
 from memhold.web.router import Endpoint
 
@@ -23,7 +23,7 @@ _IDEMPOTENCY = {"Idempotency-Key": "A repeat with the same key within 24 hours i
 
 def openapi_document(endpoints: Sequence[Endpoint]) -> dict[str, Any]:
     routes = [_describe(endpoint) for endpoint in endpoints if endpoint.documented]
-    return get_openapi(title="Memhold", version=version("memhold"), summary="Memory for AI agents.", routes=routes)
+    return get_openapi(title="Memhold", version=__version__, summary="Memory for AI agents.", routes=routes)
 
 
 def _describe(endpoint: Endpoint) -> APIRoute:
