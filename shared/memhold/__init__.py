@@ -2,6 +2,3 @@
 
 # Written here, since the Lambda layer carries no package metadata.
 __version__ = "0.1.0"
-
-# Here, since the Lambda layer has no package metadata.
-__version__ = "0.1.0"
