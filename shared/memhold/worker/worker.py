@@ -42,11 +42,10 @@ class Worker:
     def handle(self, changes: Sequence[Change]) -> list[Change]:
         """Act on stream records, in any order and any number of times. Return those that failed, to be tried again."""
         failed = []
-        # One pass covers all of a space's markers, however many records name them.
         visited: set[Space] = set()
         for change in changes:
             try:
-                self._handle(change, visited)
+                self.handle_one(change, visited)
             except Exception as error:
                 log_failure("a stream record", error)
                 failed.append(change)
@@ -66,7 +65,8 @@ class Worker:
         for repair in features.ON_REPAIR:
             repair(self._backend, space)
 
-    def _handle(self, change: Change, visited: set[Space]) -> None:
+    def handle_one(self, change: Change, visited: set[Space]) -> None:
+        """A batch shares `visited`: one pass covers all of a space's markers, however many records name them."""
         if change.expired:
             if is_entry_key(change.key):
                 tidy_expired_entry(self._backend, change.expired)

@@ -1,0 +1,42 @@
+"""One family of routes as a Lambda function behind an HTTP API."""
+
+import time
+from typing import Any
+
+from mangum import Mangum
+from mangum.types import Receive, Scope, Send
+
+from memhold.backend import open_dynamodb
+from memhold.lambda_runtime import Event, Handler, as_lambda, count, logger
+from memhold.settings import Settings
+from memhold.web.app import create_app
+from memhold.web.families import endpoints
+
+
+def api_handler(family: str) -> Handler:
+    app = create_app(open_dynamodb(Settings.from_environment()), endpoints(family))
+    # Lambda sends a process one request at a time.
+    route: str | None = None
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        nonlocal route
+        # The HTTP API has decoded the path, and Mangum has decoded it again, which would turn `a%2562` into `ab`.
+        scope["path"] = scope["aws.event"]["requestContext"]["http"]["path"]
+        try:
+            await app(scope, receive, send)
+        finally:
+            route = scope.get("memhold.route")
+
+    mangum = Mangum(serve, lifespan="off")
+
+    def handle(event: Event, context: Any) -> dict[str, Any]:
+        started = time.perf_counter()
+        logger.append_keys(request_id=event["requestContext"]["requestId"])
+        reply = mangum(event, context)
+        logger.info(
+            "request", route=route, status=reply["statusCode"], ms=round((time.perf_counter() - started) * 1000)
+        )
+        count("BusyReplies", int(reply["statusCode"] == 429))
+        return reply
+
+    return as_lambda(handle)

@@ -1,0 +1,40 @@
+"""The worker as a Lambda function on the main table's stream."""
+
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
+from aws_lambda_powertools.utilities.data_classes.dynamo_db_stream_event import DynamoDBRecord
+
+from memhold.backend import open_dynamodb
+from memhold.lambda_runtime import Event, Handler, InvocationFailed, as_lambda, count, logger
+from memhold.logs import log_failure
+from memhold.scopes.space import Space
+from memhold.settings import Settings
+from memhold.table.dynamodb_stream import to_change
+from memhold.worker.worker import Worker
+
+
+def indexer_handler() -> Handler:
+    worker = Worker(open_dynamodb(Settings.from_environment()))
+    processor = BatchProcessor(EventType.DynamoDBStreams, raise_on_entire_batch_failure=False)
+
+    def handle(event: Event, context: Any) -> dict[str, Any]:
+        visited: set[Space] = set()
+        failed_jobs = worker.jobs.failed
+
+        def handle_record(record: DynamoDBRecord) -> None:
+            try:
+                if change := to_change(record.raw_event):
+                    worker.handle_one(change, visited)
+            except Exception as error:
+                log_failure("a stream record", error)
+                raise InvocationFailed from None
+
+        # The records after one that fails are still handled. Lambda sends them again with it, which is harmless.
+        reply = process_partial_response(event, handle_record, processor)
+        logger.info("stream batch", records=len(event["Records"]), failed=len(reply["batchItemFailures"]))
+        count("FailedRecords", len(reply["batchItemFailures"]))
+        count("FailedJobs", worker.jobs.failed - failed_jobs)
+        return dict(reply)
+
+    return as_lambda(handle)
