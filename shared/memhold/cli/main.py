@@ -3,12 +3,14 @@
 import typer
 
 from memhold.cli import entries, grants, scopes, stores, tokens
+from memhold.cli.bootstrap import bootstrap
 from memhold.cli.reindex import reindex
 from memhold.cli.serve import serve
 
 # Typer's own tracebacks could show a token among the local variables.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(bootstrap)
 app.command()(entries.search)
 app.command()(scopes.scopes)
 app.command()(scopes.erase)

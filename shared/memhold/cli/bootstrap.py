@@ -1,0 +1,34 @@
+"""`memhold bootstrap`."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from memhold.cli.stack import find_stack
+from memhold.cli.tables import UseDynamoDB, open_backend, plain_failures
+from memhold.settings import BadSettings, Settings
+
+
+def bootstrap(
+    stack: Annotated[str | None, typer.Option(metavar="NAME", help="The CloudFormation stack.")] = None,
+    dynamodb: UseDynamoDB = False,
+) -> None:
+    """Make an admin token with your AWS credentials. Earlier tokens stay valid."""
+    from botocore.exceptions import ClientError
+
+    from memhold.access.tokens import TokenService
+    from memhold.table.base import TableError
+
+    with plain_failures():
+        if bool(stack) == dynamodb:
+            raise BadSettings("give either --stack NAME or --dynamodb")
+        url, settings = find_stack(stack) if stack else (None, Settings.from_environment())
+        try:
+            minted = open_backend(settings, None, dynamodb=True).service(TokenService).create_first_admin()
+        except (ClientError, TableError) as error:
+            raise BadSettings(f"cannot write the token to {settings.table}: {error}") from None
+    typer.echo(f"Made the admin token {minted.token_id}. It is shown once, and only its hash is stored.", err=True)
+    if url:
+        typer.echo(f"export MEMHOLD_URL={shlex.quote(url)}")
+    typer.echo(f"export MEMHOLD_TOKEN={shlex.quote(minted.token)}")
