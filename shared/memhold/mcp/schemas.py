@@ -1,4 +1,4 @@
-"""JSON schemas plain enough for every model provider: some refuse `$ref`, or a union with null."""
+"""JSON schemas that a model reads at a glance: nested in place, and with a `type` on every argument."""
 
 from typing import Any
 
@@ -9,7 +9,13 @@ from pydantic_core import core_schema
 
 class _PlainSchema(GenerateJsonSchema):
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
-        return self.generate_inner(schema["schema"])
+        # Null has to stay: OpenAI's strict mode requires every argument, and sends null for those that it leaves out.
+        inner = self.resolve_ref_schema(self.generate_inner(schema["schema"]))
+        return inner | {"type": [inner["type"], "null"]}
+
+    def list_schema(self, schema: core_schema.ListSchema) -> JsonSchemaValue:
+        listed = super().list_schema(schema)
+        return listed | {"items": self.resolve_ref_schema(listed["items"])}
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -19,14 +25,4 @@ class _PlainSchema(GenerateJsonSchema):
 
 
 def plain_schema(model: type[BaseModel]) -> dict[str, Any]:
-    schema = model.model_json_schema(schema_generator=_PlainSchema)
-    definitions = schema.pop("$defs", {})
-
-    def inline(node: Any) -> Any:
-        if not isinstance(node, dict):
-            return node
-        merged = definitions[node["$ref"].rpartition("/")[2]] | node if "$ref" in node else node
-        return {key: inline(value) for key, value in merged.items() if key != "$ref"}
-
-    inlined: dict[str, Any] = inline(schema)
-    return inlined
+    return model.model_json_schema(schema_generator=_PlainSchema)
