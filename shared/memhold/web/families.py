@@ -5,7 +5,7 @@ from importlib import import_module
 from memhold.web.router import Endpoint
 
 FAMILIES: dict[str, tuple[str, ...]] = {
-    "stores": ("stores.routes", "scopes.routes", "access.routes", "web.discovery"),
+    "stores": ("stores.routes", "scopes.routes", "access.routes", "web.discovery", "console.routes"),
     "entries": ("entries.routes", "search.routes"),
     "mcp": ("mcp.routes",),
 }
