@@ -5,37 +5,20 @@ import socket
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
 from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
-from fastapi.openapi.docs import get_swagger_ui_html
-from starlette.responses import JSONResponse, Response
 
 from memhold.backend import Backend
+from memhold.web import api_docs
 from memhold.web.app import create_app
 from memhold.web.families import endpoints
-from memhold.web.openapi import openapi_document
-from memhold.web.router import Router
 from memhold.worker.loop import WorkerLoop
-
-docs_router = Router("docs")
-
-
-@docs_router.get("/openapi.json", documented=False)
-@cache
-def get_openapi_document() -> Response:
-    return JSONResponse(openapi_document(endpoints()))
-
-
-@docs_router.get("/docs", documented=False)
-def get_api_docs() -> Response:
-    return get_swagger_ui_html(openapi_url="/openapi.json", title="Memhold API")
 
 
 def local_app(backend: Backend) -> FastAPI:
-    return create_app(backend, [*endpoints(), *docs_router])
+    return create_app(backend, [*endpoints(), *api_docs.router])
 
 
 def listen(host: str, port: int) -> socket.socket:

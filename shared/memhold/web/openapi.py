@@ -1,6 +1,7 @@
 """The OpenAPI document, which FastAPI writes from the routes' signatures."""
 
 import inspect
+import warnings
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -8,9 +9,11 @@ from fastapi import Header, Path, Query, Security
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 from fastapi.security import APIKeyHeader, HTTPBearer
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from memhold import __version__
 from memhold.web.errors import BlockErrorReply, ErrorReply, is_block_memory
+from memhold.web.examples import BODIES
 from memhold.web.router import Endpoint
 
 _SECURITY = [Security(HTTPBearer(scheme_name="Bearer")), Security(APIKeyHeader(name="X-API-Key", scheme_name="ApiKey"))]
@@ -23,7 +26,9 @@ _IDEMPOTENCY = {"Idempotency-Key": "A repeat with the same key within 24 hours i
 
 def openapi_document(endpoints: Sequence[Endpoint]) -> dict[str, Any]:
     routes = [_describe(endpoint) for endpoint in endpoints if endpoint.documented]
-    return get_openapi(title="Memhold", version=__version__, summary="Memory for AI agents.", routes=routes)
+    # FastAPI causes this warning and silences it, but not for models whose schemas are built late, as ours are.
+    with warnings.catch_warnings(action="ignore", category=UnsupportedFieldAttributeWarning):
+        return get_openapi(title="Memhold", version=__version__, summary="Memory for AI agents.", routes=routes)
 
 
 def _describe(endpoint: Endpoint) -> APIRoute:
@@ -48,6 +53,7 @@ def _describe(endpoint: Endpoint) -> APIRoute:
 
     described.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     error = {"model": BlockErrorReply if is_block_memory(endpoint.path) else ErrorReply, "description": "An error"}
+    example = BODIES.get(endpoint.function.__name__)
     return APIRoute(
         endpoint.path,
         described,
@@ -59,4 +65,5 @@ def _describe(endpoint: Endpoint) -> APIRoute:
         response_model=endpoint.hints["return"],
         responses={"4XX": error, "5XX": error},
         dependencies=[] if endpoint.is_public else _SECURITY,
+        openapi_extra={"requestBody": {"content": {"application/json": {"example": example}}}} if example else None,
     )
