@@ -19,8 +19,8 @@ SHARE_TO_AN_ANSWER = 0.9
 QUESTION_PENALTY = 0.1
 # How many times more alike than chance neighbours must be: no context up to the first, all of it from the second.
 LIKENESS = (1.2, 2.2)
-# A series' mean length in terms: all of the context up to the first, none from the second. Paragraphs stand alone.
-MEAN_LENGTH = (75, 110)
+# The same for the share of a series that is short. Whole paragraphs stand alone, even on one subject.
+SHORT_SHARE = (0.3, 0.7)
 RARE_SHARE = 0.05
 MOST_PAIRS_COMPARED = 4096
 
@@ -50,7 +50,8 @@ def find_context(traits: Array) -> Context | None:
         return None
     series = np.concatenate(([0], np.cumsum(~follows)))
     sizes, lengths = np.bincount(series), np.bincount(series, traits["length"])
-    strength = (evidence * (1 - _ramp(lengths / sizes, *MEAN_LENGTH)) * (sizes > 1)).astype(np.float32)[series]
+    short = np.bincount(series, flagged(traits, Flag.SHORT)) / sizes
+    strength = (evidence * _ramp(short, *SHORT_SHARE) * (sizes > 1)).astype(np.float32)[series]
     if not strength.any():
         return None
 

@@ -19,7 +19,8 @@ from memhold.search.terms import text_terms, word_term
 MAX_COUNT = 0x7F
 IN_LABEL = 0x80
 SKETCH_SIZE = 4
-LONGEST_SKETCHED = 200
+# The most that a turn of a conversation usually holds. The limit on terms is the one that Chinese reaches first.
+SHORT_CHARS, SHORT_TERMS = 400, 200
 NEVER = 2**63 - 1
 
 TRAITS = np.dtype(
@@ -39,6 +40,7 @@ class Flag(IntEnum):
     ASKS = 2
     ENDS_ASKING = 4
     TELLS_TIME = 8
+    SHORT = 16
 
 
 # "Allergies: peanuts" and "Ann: see you at six" are about their label more than about any other word in them.
@@ -79,9 +81,10 @@ def analyse(entry: StoredEntry) -> Document:
 
     folder, _, filename = name.rpartition("/")
     series = crc32(folder.encode()) | 1 if _DIGIT.search(filename) else 0
-    sketch = _sketch(body if series and len(body) <= LONGEST_SKETCHED else [])
+    flags = _flags(contents, body)
+    sketch = _sketch(body if series and flags & Flag.SHORT else [])
     expires = NEVER if entry.expires_at is None else entry.expires_at
-    traits = (len(terms), series, expires, sketch, revision(entry), _flags(contents, body))
+    traits = (len(terms), series, expires, sketch, revision(entry), flags)
     return Document(order_key(entry.path), counts, traits)
 
 
@@ -90,6 +93,7 @@ def _flags(contents: str, body: list[str]) -> int:
         Flag.ASKS * any(mark in contents for mark in _QUESTION_MARKS)
         | Flag.ENDS_ASKING * contents.rstrip().endswith(_QUESTION_MARKS)
         | Flag.TELLS_TIME * (not _TIME_TERMS.isdisjoint(body))
+        | Flag.SHORT * (len(contents) <= SHORT_CHARS and len(body) <= SHORT_TERMS)
     )
 
 

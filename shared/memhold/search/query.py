@@ -8,7 +8,8 @@ from memhold.search.terms import GRAM_SIZES, syllable_pairs, word_term
 from memhold.search.words import TOKEN, grams, normalise, split_name
 
 PREFIX_LENGTHS = (5, 4)
-LONGEST_ENDING = 4
+LONGEST_ENDING = 3
+SHORTEST_SENTENCE = 3
 FRAGMENT_WEIGHT = 0.5
 LONGEST_UNSPACED_KEYWORD = 4
 _LAST_CHAR = "\U0010ffff"
@@ -31,6 +32,10 @@ class Query:
     weights: dict[Word, float] = field(default_factory=dict)
     # An entry is a result only if it holds every word of at least one clause.
     clauses: set[tuple[Word, ...]] = field(default_factory=set)
+    # Names such as order_id, whose last part is no mere ending.
+    joined: set[Word] = field(default_factory=set)
+    # In a sentence that is not English, a word may have an ending that no stemmer here knows.
+    prefixes_suffice: bool = False
     asks_for_time: bool = False
 
     def require(self, terms: list[str]) -> None:
@@ -44,9 +49,10 @@ class Query:
 
 def parse_query(text: str) -> Query:
     text = normalise(text).strip()
-    query = Query(asks_for_time=text.lower().startswith(TIME_QUESTIONS))
     tokens = list(TOKEN.finditer(text))
     telling = [token for token in tokens if not _is_stop_word(token[0], opens_query=token is tokens[0])]
+    foreign = len(telling) >= SHORTEST_SENTENCE and not all(token[0].isascii() for token in telling)
+    query = Query(prefixes_suffice=foreign, asks_for_time=text.lower().startswith(TIME_QUESTIONS))
     for token in telling or tokens:
         if size := GRAM_SIZES.get(token.lastgroup or ""):
             _add_unspaced(query, token[0], size)
@@ -54,6 +60,7 @@ def parse_query(text: str) -> Query:
         whole, parts = split_name(token[0])
         query.require([word_term(whole)])
         if parts:
+            query.joined.add(_word(word_term(whole)))
             query.require([word_term(part) for part in parts])
     for pair in syllable_pairs(text):
         query.score(pair, FRAGMENT_WEIGHT)

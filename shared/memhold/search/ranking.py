@@ -13,10 +13,10 @@ from memhold.search.documents import IN_LABEL, MAX_COUNT
 from memhold.search.query import Query, Word
 from memhold.search.segment import Array, Postings
 
-K1, B = 0.9, 0.5
+K1, B = 0.9, 0.6
 # The weights of the exact word, its stem, and the stem's first five and four letters. Each includes those before it.
-CLOSENESS = (0.2, 0.44, 0.18, 0.18)
-STEM = 1
+CLOSENESS = (0.2, 0.35, 0.25, 0.2)
+STEM, LONG_PREFIX = 1, 2
 SERIES_K1, SERIES_B, SERIES_WEIGHT = 1.2, 0.75, 0.6
 LABEL_BOOST = 1.5
 TIME_BOOST = 1.4
@@ -60,8 +60,8 @@ def keyword_scores(corpus: Corpus, query: Query, sources: Mapping[Word, Sources]
         else:
             total[positions] += scores
         boost[matches.labelled] = LABEL_BOOST
-        held = positions.compress(counts[STEM] > 0)
-        holders[word] = held if len(held) else _inflections(word, sources[word], len(corpus))
+        held = positions.compress(counts[LONG_PREFIX if query.prefixes_suffice else STEM] > 0)
+        holders[word] = held if len(held) or word in query.joined else _inflections(word, sources[word], len(corpus))
 
     if context:
         total += context.strength * series_total.take(context.series)

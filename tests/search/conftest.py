@@ -1,0 +1,16 @@
+import pytest
+
+
+@pytest.fixture
+def small_segments(monkeypatch):
+    """Shrinks the limits, so that a few dozen entries make blocks, layers, chunked heads and merge jobs."""
+    for name, value in {
+        "codec.BLOCK_BYTES": 300,
+        "codec.INLINE_BYTES": 600,
+        "indexer.BATCH_PATHS": 12,
+        "indexer.QUICK_MERGE_WEIGHT": 700,
+        "manifest.MAX_MERGE_WEIGHT": 3000,
+        "snapshot.BATCH_PATHS": 12,
+        "snapshot._LAYER_DOCUMENTS": (30, 8),
+    }.items():
+        monkeypatch.setattr(f"memhold.search.{name}", value)
