@@ -15,6 +15,8 @@ A message names the field and the rule, never the caller's text: databricks-sdk 
 message holds certain phrases.
 """
 
+from typing import Any, Self
+
 
 class MemholdError(Exception):
     error_code = "INTERNAL_ERROR"
@@ -24,6 +26,17 @@ class MemholdError(Exception):
         self.message = message
         self.param = param
         self.code = code or self.error_code.lower()
+
+    @classmethod
+    def worded(cls, message: str, param: str | None = None, code: str | None = None) -> Self:
+        """Make one from a finished message, which the subclasses' constructors would word again."""
+        error = cls.__new__(cls)
+        MemholdError.__init__(error, message, param=param, code=code)
+        return error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # For pickle, as when a client's error leaves a worker process.
+        return self.worded, (self.message,), self.__dict__
 
 
 class InvalidParameter(MemholdError):

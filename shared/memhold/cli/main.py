@@ -2,7 +2,7 @@
 
 import typer
 
-from memhold.cli import entries, grants, scopes, stores, tokens
+from memhold.cli import conversations, entries, grants, scopes, stores, tokens
 from memhold.cli.bootstrap import bootstrap
 from memhold.cli.reindex import reindex
 from memhold.cli.serve import serve
@@ -17,6 +17,7 @@ app.command()(scopes.erase)
 app.command()(reindex)
 app.add_typer(stores.app, name="stores")
 app.add_typer(entries.app, name="entries")
+app.add_typer(conversations.app, name="conversations")
 app.add_typer(tokens.app, name="tokens")
 app.add_typer(grants.app, name="grants")
 

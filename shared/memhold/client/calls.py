@@ -1,6 +1,7 @@
 """A request described as data, so that the blocking client and the async one can both send it."""
 
 import enum
+import json
 import re
 import secrets
 from collections.abc import Callable, Iterable, Mapping
@@ -59,7 +60,8 @@ class Pages(Generic[T]):
 
 
 def nothing(reply: bytes) -> None:
-    """Parse a reply that says nothing."""
+    """Parse a reply that says nothing. It must still be JSON: some other server's page is no proof of a delete."""
+    json.loads(reply)
 
 
 def fill(template: str, **ids: str) -> str:

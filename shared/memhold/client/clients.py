@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from memhold.client.access import AccessMethods
+from memhold.client.blocks import BlockMethods
 from memhold.client.calls import Call
+from memhold.client.conversations import ConversationMethods
 from memhold.client.entries import EntryMethods
 from memhold.client.methods import call
 from memhold.client.stores import StoreMethods
@@ -15,6 +17,8 @@ from memhold.client.transport import AsyncTransport, BlockingTransport
 class _Methods(
     StoreMethods,
     EntryMethods,
+    ConversationMethods,
+    BlockMethods,
     AccessMethods,
 ):
     @call
@@ -42,4 +46,4 @@ class MemoryClient(_Methods, BlockingTransport):
 
 
 class AsyncMemoryClient(_Methods, AsyncTransport):
-    """The same methods, to await. Listings are for `async for`. Use it in one event loop."""
+    """The same methods, to await. Listings are for `async for`."""

@@ -9,6 +9,7 @@ MemholdError
 import json
 import random
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 import httpx
@@ -38,16 +39,27 @@ class ReplyLost(errors.MemholdError):
     """The request was sent and no answer came. A write may or may not have been applied."""
 
 
+class Retry(Enum):
+    # Nothing was written.
+    ALWAYS = auto()
+    # Something may have been.
+    IF_REPEATABLE = auto()
+    # It would fail in the same way.
+    NEVER = auto()
+
+
+_RETRY_BY_STATUS = {429: Retry.ALWAYS, 503: Retry.ALWAYS, 500: Retry.IF_REPEATABLE}
+
+
 @dataclass(frozen=True)
 class Failure:
     error: errors.MemholdError
-    # True when the call was certainly not applied, False when it may have been, None when trying again cannot help.
-    unapplied: bool | None
+    retry: Retry
     retry_after: float = 0.0
 
     def pause(self, attempt: int, repeatable: bool) -> float | None:
         """Return the seconds to wait before the next attempt, or None if there must be none."""
-        if self.unapplied is None or not (self.unapplied or repeatable):
+        if self.retry is Retry.NEVER or (self.retry is Retry.IF_REPEATABLE and not repeatable):
             return None
         backoff = _FIRST_PAUSE_SECONDS * 2.0 ** min(attempt, 10) * random.uniform(0.5, 1)
         return min(self.retry_after + backoff, _LONGEST_PAUSE_SECONDS)
@@ -55,7 +67,7 @@ class Failure:
 
 def of_connection(error: httpx.RequestError, url: str) -> Failure:
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError):
-        return Failure(ServerUnreachable(f"cannot reach {url}: {error or type(error).__name__}"), unapplied=True)
+        return Failure(ServerUnreachable(f"cannot reach {url}: {str(error) or type(error).__name__}"), Retry.ALWAYS)
     return _lost(url, type(error).__name__)
 
 
@@ -66,16 +78,17 @@ def of_reply(response: httpx.Response, url: str) -> Failure:
     # Block memory's errors are in Sim's form, which has no `error_code`.
     if "error_code" in body or "success" in body:
         kind = errors.Aborted if body.get("error_code") == "ABORTED" else _BY_STATUS.get(status, errors.MemholdError)
-        error = _rebuild(kind, body)
-    elif status == 429 or status == 413:
-        error = _rebuild(_BY_STATUS[status], {"message": f"a gateway before {url} refused the request ({status})"})
+        error = kind.worded(str(body.get("message")), body.get("param"), body.get("code"))
+        error.error_code = body.get("error_code", kind.error_code)
+    elif status in (413, 429):
+        error = _BY_STATUS[status].worded(f"a gateway before {url} refused the request (HTTP {status})")
     elif status >= 500:
         # A gateway's own 503 makes no promise: API Gateway sends one when a function runs out of time.
         return _lost(url, f"HTTP {status}")
     else:
         # Least of all a NotFound, which callers take to mean that their data is absent.
-        return Failure(not_memhold(url, f"HTTP {status}"), unapplied=None)
-    return Failure(error, True if status in (429, 503) else False if status == 500 else None, retry_after)
+        return Failure(not_memhold(url, f"HTTP {status}"), Retry.NEVER)
+    return Failure(error, _RETRY_BY_STATUS.get(status, Retry.NEVER), retry_after)
 
 
 def not_memhold(url: str, sign: str) -> errors.MemholdError:
@@ -84,7 +97,7 @@ def not_memhold(url: str, sign: str) -> errors.MemholdError:
 
 def _lost(url: str, cause: str) -> Failure:
     message = f"no reply from {url} ({cause}); if this was a write, it may or may not have been applied"
-    return Failure(ReplyLost(message), unapplied=False)
+    return Failure(ReplyLost(message), Retry.IF_REPEATABLE)
 
 
 def _json_object(content: bytes) -> dict[str, Any]:
@@ -93,11 +106,3 @@ def _json_object(content: bytes) -> dict[str, Any]:
     except ValueError:
         return {}
     return body if isinstance(body, dict) else {}
-
-
-def _rebuild(kind: type[errors.MemholdError], body: dict[str, Any]) -> errors.MemholdError:
-    # The subclasses' constructors word a message, and this one is worded already.
-    error = kind.__new__(kind)
-    errors.MemholdError.__init__(error, str(body.get("message")), param=body.get("param"), code=body.get("code"))
-    error.error_code = body.get("error_code", kind.error_code)
-    return error

@@ -1,5 +1,6 @@
 """Sending a `Call`. `Transport` holds every decision; its two subclasses only wait in different ways."""
 
+import asyncio
 import copy
 import itertools
 import ssl
@@ -40,7 +41,9 @@ class Transport:
             # A proxy from the environment cannot reach this machine's server, and must not see its token.
             "trust_env": address.host not in _LOOPBACK,
             # Loading the root certificates is most of a command's start, and plain HTTP needs none.
-            "verify": address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            "verify": httpx.create_ssl_context()
+            if address.scheme == "https"
+            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         }
 
     def bind(self, *, store: str | Unset = UNSET, scope: str | Unset = UNSET) -> Self:
@@ -135,24 +138,23 @@ class AsyncTransport(Transport):
         http: httpx.AsyncClient | None = None,
     ) -> None:
         super().__init__(url, token, retries)
-        self._owns_http = http is None
-        self._http = http or httpx.AsyncClient(timeout=timeout, **self._http_options)
+        self._given_http = http
+        self._http_options["timeout"] = timeout
+        self._pools: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
 
     async def send(self, call: Call[R]) -> R:
         """Make any call, with the client's token, binding, errors and retries."""
-        import anyio
-
         request, attempts = self._prepare(call), itertools.count()
         while True:
             try:
-                response = await self._http.request(**request)
+                response = await (self._given_http or self._pool()).request(**request)
             except httpx.RequestError as error:
                 failure = failures.of_connection(error, self.url)
             else:
                 if response.is_success:
                     return self._parse(call, response)
                 failure = failures.of_reply(response, self.url)
-            await anyio.sleep(self._pause_or_raise(call, failure, next(attempts)))
+            await asyncio.sleep(self._pause_or_raise(call, failure, next(attempts)))
 
     async def walk(self, pages: Pages[R]) -> AsyncIterator[R]:
         call: Call[Any] | None = pages.first
@@ -163,8 +165,17 @@ class AsyncTransport(Transport):
             call = pages.following(call, page)
 
     async def close(self) -> None:
-        if self._owns_http:
-            await self._http.aclose()
+        if pool := self._pools.pop(asyncio.get_running_loop(), None):
+            await pool.aclose()
+
+    def _pool(self) -> httpx.AsyncClient:
+        # A connection belongs to one event loop, and an app that calls `asyncio.run` for each turn has many.
+        loop = asyncio.get_running_loop()
+        if loop not in self._pools:
+            for ended in [other for other in list(self._pools) if other.is_closed()]:
+                self._pools.pop(ended, None)
+            self._pools[loop] = httpx.AsyncClient(**self._http_options)
+        return self._pools[loop]
 
     async def __aenter__(self) -> Self:
         return self
