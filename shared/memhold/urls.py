@@ -4,4 +4,6 @@ UC = "/api/2.1/unity-catalog"
 STORES = f"{UC}/memory-stores"
 STORE = STORES + "/{full_name}"
 MEMHOLD = "/api/memhold/v1"
+# The reference's, OpenAI's, and the two that `DatabricksOpenAI` calls.
+CONVERSATION_PREFIXES = (UC, "/v1", "/ai-gateway/mlflow/v1", "/serving-endpoints")
 BLOCK_MEMORY = "/api/memory"

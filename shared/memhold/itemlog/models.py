@@ -1,6 +1,6 @@
 """The base of replies that hold a log's items."""
 
-from typing import Self
+from typing import Self, cast
 
 import msgspec
 
@@ -15,7 +15,7 @@ class SplicedModel(Model):
     @classmethod
     def spliced(cls, value: object) -> Self:
         """Make a reply that can only be sent. Stored JSON, as `msgspec.Raw`, goes in without being parsed again."""
-        reply = cls.model_construct()
+        reply = cast(Self, cls.model_construct())
         reply._json = msgspec.json.encode(value)
         return reply
 

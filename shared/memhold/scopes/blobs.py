@@ -59,6 +59,7 @@ class BlobBatch:
         self._backend = backend
         self._space = space
         self._bodies: dict[Blob, bytes] = {}
+        self._undo: Row | None = None
 
     def add(self, owner: str, body: bytes) -> Blob:
         blob = Blob(f"{owner}#{self._backend.clock()}.{new_id()}", len(body))
@@ -66,17 +67,22 @@ class BlobBatch:
         return blob
 
     def commit(self, writes: Sequence[Write]) -> None:
-        """Write the chunks, then the transaction that points to them. That takes one more of its 100 writes."""
+        """Write the chunks, then the transaction that points to them. That takes one more of its 100 writes.
+
+        After a conflict it may be called again, with no blob added, and does not write the chunks twice.
+        """
         table = self._backend.table
         if not self._bodies:
             table.transact(writes)
             return
-        # Queued first and cancelled by the commit, so chunks whose commit never comes are still removed.
-        undo = DropRows(tuple(blob_range(self._space, blob.name) for blob in self._bodies))
-        job = self._backend.service(JobQueue).put(undo, delay_seconds=SETTLE_SECONDS).row
-        table.write_many(put=[job])
-        table.write_many(put=[row for blob, body in self._bodies.items() for row in self._chunks(blob, body)])
-        table.transact([*writes, Delete(job.key, job.stamp)])
+        if self._undo is None:
+            # Queued first and cancelled by the commit, so chunks whose commit never comes are still removed.
+            undo = DropRows(tuple(blob_range(self._space, blob.name) for blob in self._bodies))
+            job = self._backend.service(JobQueue).put(undo, delay_seconds=SETTLE_SECONDS).row
+            table.write_many(put=[job])
+            table.write_many(put=[row for blob, body in self._bodies.items() for row in self._chunks(blob, body)])
+            self._undo = job
+        table.transact([*writes, Delete(self._undo.key, self._undo.stamp)])
 
     def _chunks(self, blob: Blob, body: bytes) -> list[Row]:
         return [

@@ -15,6 +15,7 @@ class Section(StrEnum):
     REQUESTS = "requests"
     CONVERSATIONS = "conversations"
     BLOCKS = "blocks"
+    BLOCK_LOOKUPS = "block-lookups"
     LOGS = "logs"
 
 

@@ -7,6 +7,9 @@ from memhold.web.router import Endpoint
 FAMILIES: dict[str, tuple[str, ...]] = {
     "stores": ("stores.routes", "scopes.routes", "access.routes", "web.discovery", "console.routes"),
     "entries": ("entries.routes", "search.routes"),
+    "conversations": ("conversations.routes",),
+    "items": ("conversations.item_routes",),
+    "block_memory": ("blocks.routes",),
     "mcp": ("mcp.routes",),
 }
 

@@ -7,6 +7,8 @@ from memhold.entries.history import tidy_expired_version
 from memhold.entries.pending import marked_space
 from memhold.entries.records import is_entry_key
 from memhold.entries.transaction import tidy_expired_entry
+from memhold.itemlog.expiry import Expiry
+from memhold.itemlog.records import is_timer
 from memhold.jobs.queue import Deadline, is_job
 from memhold.jobs.runner import JobRunner
 from memhold.logs import log_failure
@@ -74,6 +76,8 @@ class Worker:
             elif change.key.partition.startswith(f"{Section.HISTORY}#"):
                 tidy_expired_version(self._backend, change.expired)
                 self._expiries += 1
+            elif is_timer(change.key):
+                self._backend.service(Expiry).fire(change.expired)
         elif is_job(change.key):
             self.jobs.run_if_due(change.key, Deadline(SLICE_SECONDS))
         elif (space := marked_space(change.key)) and space not in visited:

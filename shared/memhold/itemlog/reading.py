@@ -1,0 +1,83 @@
+"""Reading logs. A read never passes the length that the owner's row gave, so it sees a batch whole or not at all.
+
+A row that is missing below that length means that the read saw half of a transaction, or that a purge has begun. Both
+raise `Conflict`, and the caller starts again from the owner's row.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from memhold.itemlog.records import Log, Place, StoredItem, item_key, item_range, item_sort, place_key
+from memhold.scopes.blobs import read_blobs
+from memhold.scopes.space import Space
+from memhold.table import codec
+from memhold.table.base import Conflict, Key, Row, Table
+
+# A row read by key costs a whole unit, where a query shares one among a dozen. Past this length the query is better.
+_SHORT_LOG = 8
+
+
+class LogReader:
+    """For one request."""
+
+    def __init__(self, table: Table, space: Space) -> None:
+        self._table = table
+        self._space = space
+        self._prefetched: dict[Key, Row] = {}
+
+    def prefetch(self, logs: Iterable[Log]) -> None:
+        """Read the short ones of these logs in one round trip, where a walk of each would take one of its own."""
+        short = [log for log in logs if log.length <= _SHORT_LOG]
+        keys = [item_key(self._space, log, number) for log in short for number in range(log.length)]
+        self._prefetched = self._table.get_many(keys) if len(short) > 1 else {}
+
+    def walk(self, log: Log, numbers: range, *, expected: int | None = None) -> Iterator[StoredItem]:
+        """Walk the items lazily, up or down, leaving out deleted ones. The first request reads `expected` rows."""
+        keys = [item_key(self._space, log, n) for n in numbers] if self._prefetched and log.length <= _SHORT_LOG else []
+        if keys and all(key in self._prefetched for key in keys):
+            rows: Iterable[Row] = [self._prefetched[key] for key in keys]
+        else:
+            rows = self._query(log, numbers, expected or len(numbers))
+        return (item for row in rows if not (item := codec.decode(row.data, StoredItem)).is_stub)
+
+    def places(self, log: Log, item_ids: Iterable[str]) -> dict[str, Place]:
+        keys = {item_id: place_key(self._space, log, item_id) for item_id in item_ids}
+        rows = self._table.get_many(keys.values()) if keys else {}
+        places = {item_id: codec.decode(rows[key].data, Place) for item_id, key in keys.items() if key in rows}
+        if any(place.number >= log.length for place in places.values()):
+            raise Conflict("the log has grown")
+        return places
+
+    def find(self, log: Log, item_id: str) -> tuple[int, StoredItem] | None:
+        """Return an item that is now in the log, with its number."""
+        place = self.places(log, [item_id]).get(item_id)
+        if place is None or place.deleted:
+            return None
+        item = next(self.walk(log, range(place.number, place.number + 1)), None)
+        return (place.number, item) if item else None
+
+    def bodies(self, items: Sequence[StoredItem]) -> list[msgspec.Raw]:
+        """Return the items' JSON."""
+        blobs = [item.blob for item in items if item.blob]
+        loaded = read_blobs(self._table, self._space, blobs)
+        if len(loaded) < len(blobs):
+            raise Conflict("an item was deleted")
+        return [msgspec.Raw(loaded[item.blob] if item.blob else item.body or b"") for item in items]
+
+    def _query(self, log: Log, numbers: range, batch: int) -> Iterator[Row]:
+        partition, prefix = item_range(self._space, log)
+        before_first = numbers.start - numbers.step
+        after = item_sort(prefix, before_first) if before_first >= 0 else None
+        while numbers:
+            rows, after = self._table.query(
+                partition, prefix=prefix, after=after, reverse=numbers.step < 0, limit=min(batch, len(numbers))
+            )
+            # The keys come in order, so the last one is right only if none is missing.
+            gap = bool(rows) and rows[-1].key.sort != item_sort(prefix, numbers[len(rows) - 1])
+            numbers = numbers[len(rows) :]
+            if gap or (numbers and after is None):
+                raise Conflict("the log has a gap")
+            yield from rows
+            # Whoever wants more has met stubs, and there may be many.
+            batch *= 4
