@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from memhold.cli.home import LocalServer, admin_token_file, home, read_token, remember_server
+from memhold.cli.semantic import prepare_embedder
 from memhold.cli.tables import DataFolder, UseDynamoDB, open_backend, plain_failures
 from memhold.settings import BadSettings, Settings
 from memhold.urls import STORES
@@ -41,6 +42,8 @@ def serve(
         if semantic:
             settings = replace(settings, embedder="local")
         backend = open_backend(settings, data, dynamodb=dynamodb, create_tables=create_tables)
+        if settings.embedder:
+            prepare_embedder(backend)
         listener = local.listen(host, port)
         url = _url("https" if tls else "http", host, listener.getsockname()[1])
         if token_file:

@@ -105,5 +105,5 @@ class Indexer:
             jobs.queue_scrub(self._backend, space)
         if not manifest.sealed and next_merge(manifest.segments):
             jobs.queue_now(self._backend, jobs.TidyIndex(space))
-        if (model := self._embeddings.model) and any(info.lacks_vectors(model) for info in manifest.segments):
+        if manifest.lacks_vectors(self._embeddings.model):
             jobs.queue_embedding(self._backend, space)

@@ -30,9 +30,6 @@ class SegmentInfo(msgspec.Struct, frozen=True, array_like=True):
     def has_vectors(self, model: str) -> bool:
         return self.model == model and self.vector_rows > 0
 
-    def lacks_vectors(self, model: str) -> bool:
-        return self.model != model or self.unembedded > 0
-
 
 class Manifest(msgspec.Struct, frozen=True, array_like=True):
     segments: tuple[SegmentInfo, ...] = ()  # oldest first
@@ -46,6 +43,9 @@ class Manifest(msgspec.Struct, frozen=True, array_like=True):
     # So many of the oldest segments are reserved for the upkeep job, which the indexer would otherwise keep overtaking.
     sealed: int = 0
     scrubbing: bool = False
+
+    def lacks_vectors(self, model: str) -> bool:
+        return bool(model) and any(info.model != model or info.unembedded for info in self.segments)
 
     def replacing(self, old: Sequence[SegmentInfo], new: Sequence[SegmentInfo]) -> Self | None:
         """Put `new` in the place of the run `old`, or at the end. None if that run is no longer there."""

@@ -54,6 +54,10 @@ class Rebuilder:
         self._backend.service(Upkeep).tidy(TidyIndex(space, scrub=True), deadline)
         return count
 
+    def queue_missing_vectors(self, space: Space) -> None:
+        if self._index.listing(space).manifest.lacks_vectors(self._embeddings.model):
+            jobs.queue_now(self._backend, jobs.EmbedMissing(space))
+
     def embed_missing(self, space: Space, deadline: Deadline) -> None:
         if not self._embeddings.model or not (paths := retry_conflicts(lambda: self._unembedded(space))):
             return
