@@ -6,6 +6,8 @@ from memhold.cli import conversations, entries, grants, scopes, stores, tokens
 from memhold.cli.bootstrap import bootstrap
 from memhold.cli.reindex import reindex
 from memhold.cli.serve import serve
+from memhold.cli.transfer_export import export
+from memhold.cli.transfer_import import import_
 
 # Typer's own tracebacks could show a token among the local variables.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -14,6 +16,8 @@ app.command()(bootstrap)
 app.command()(entries.search)
 app.command()(scopes.scopes)
 app.command()(scopes.erase)
+app.command()(export)
+app.command("import")(import_)
 app.command()(reindex)
 app.add_typer(stores.app, name="stores")
 app.add_typer(entries.app, name="entries")

@@ -11,6 +11,7 @@ from memhold.client.conversations import ConversationMethods
 from memhold.client.entries import EntryMethods
 from memhold.client.methods import call
 from memhold.client.stores import StoreMethods
+from memhold.client.transfer import ImportMethods
 from memhold.client.transport import AsyncTransport, BlockingTransport
 
 
@@ -20,6 +21,7 @@ class _Methods(
     ConversationMethods,
     BlockMethods,
     AccessMethods,
+    ImportMethods,
 ):
     @call
     def get_health(self) -> Call[dict[str, str]]:

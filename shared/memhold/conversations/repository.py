@@ -107,6 +107,15 @@ class ConversationRepository:
         """`details` keeps the `external_id` that the conversation has."""
         self._table.transact([_head_put(head, head.log.written(now_ms)), _details_put(head, details)])
 
+    def set_external_id(self, head: Head, details: Details, external_id: str | None) -> None:
+        """Give a conversation that has no `external_id` a free one, or with None take its own away."""
+        writes: list[Write] = [_head_put(head, head.log), _details_put(head, replace(details, external_id=external_id))]
+        if external_id:
+            writes.append(Put(Row(_external_key(head.space, external_id), codec.encode(head.id)), ABSENT))
+        if details.external_id:
+            writes.append(Delete(_external_key(head.space, details.external_id)))
+        self._table.transact(writes)
+
     def delete_item(self, head: Head, number: int, item: StoredItem, now_ms: int) -> None:
         removal = item_removal(self._backend, head.space, head.log, number, item)
         self._table.transact([_head_put(head, head.log.written(now_ms)), *removal])

@@ -31,6 +31,8 @@ class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     expires_at: int | None = None
     # Versions before this one have been dropped, even if their rows are not yet purged.
     oldest_version: int = 1
+    # A digest of what an import last wrote here. It outlasts edits, which is how the next import knows of them.
+    imported: bytes | None = None
     # On an earlier version only.
     replaced_at: int | None = None
     # These two come from the row, and are not stored in its value.

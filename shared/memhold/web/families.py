@@ -5,7 +5,7 @@ from importlib import import_module
 from memhold.web.router import Endpoint
 
 FAMILIES: dict[str, tuple[str, ...]] = {
-    "stores": ("stores.routes", "scopes.routes", "access.routes", "web.discovery", "console.routes"),
+    "stores": ("stores.routes", "scopes.routes", "access.routes", "web.discovery", "console.routes", "transfer.routes"),
     "entries": ("entries.routes", "search.routes"),
     "conversations": ("conversations.routes",),
     "items": ("conversations.item_routes",),

@@ -1,0 +1,100 @@
+"""The server's side of an import.
+
+These routes share a Lambda function with the stores, so each method imports its work when it is first called.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from memhold.access.caller import Caller
+from memhold.access.gate import Gate, ScopeAccess
+from memhold.access.privileges import Privilege
+from memhold.backend import Backend
+from memhold.entries.models import MAX_BATCH_ENTRIES
+from memhold.errors import InvalidParameter
+from memhold.jobs.queue import Deadline
+from memhold.transfer.models import (
+    ImportBlockRecord,
+    ImportConversation,
+    ImportedEntries,
+    ImportedEntry,
+    ImportedLog,
+    ImportEntries,
+    ImportPart,
+    Outcome,
+)
+
+_NEEDS = (Privilege.MANAGE, Privilege.WRITE)
+
+
+class ImportService:
+    # No step starts later than this, so that one that meets conflicts still ends within API Gateway's 30 s.
+    seconds_per_request = 10.0
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._gate = backend.service(Gate)
+
+    def entries(self, caller: Caller, full_name: str, request: ImportEntries) -> ImportedEntries:
+        from memhold.transfer.entry_import import EntryImporter
+
+        deadline = Deadline(self.seconds_per_request)
+        if not request.entries:
+            for need in _NEEDS:
+                self._gate.open_store(caller, full_name, need)
+        # Before any write, so that a refusal means that nothing was written.
+        identity = self._gate.identify(caller)
+        for entry in request.entries:
+            identity.confine_scope(entry.scope)
+        outcomes: list[Outcome] = []
+        for entries in _transactions(request.entries):
+            access = self._open(caller, full_name, entries[0].scope)
+            outcomes += self._backend.service(EntryImporter).merge(access, entries, overwrite=request.overwrite)
+            if deadline.seconds_left <= 0:
+                break
+        return ImportedEntries(outcomes=outcomes)
+
+    def conversation(self, caller: Caller, full_name: str, request: ImportConversation) -> ImportedLog:
+        from memhold.transfer.conversation_import import ConversationImport
+        from memhold.transfer.items import imported_items
+        from memhold.transfer.uploads import read_upload
+
+        deadline = Deadline(self.seconds_per_request)
+        access = self._open(caller, full_name, request.conversation.scope)
+        if request.upload and request.items:
+            raise InvalidParameter("upload", "must not be given together with items")
+        items = imported_items(
+            [read_upload(self._backend, access.space, request.upload)] if request.upload else request.items
+        )
+        return ConversationImport(self._backend, access, request).run(items, deadline)
+
+    def block_record(self, caller: Caller, full_name: str, request: ImportBlockRecord) -> ImportedLog:
+        from memhold.itemlog.writing import NewItem
+        from memhold.transfer.block_import import BlockImport
+
+        deadline = Deadline(self.seconds_per_request)
+        access = self._open(caller, full_name, request.record.scope)
+        if request.cursor is None and not request.messages:
+            raise InvalidParameter("messages", "must not be empty in a record's first request")
+        messages = [NewItem.of(message.model_dump()) for message in request.messages]
+        return BlockImport(self._backend, access, request).run(messages, deadline)
+
+    def part(self, caller: Caller, full_name: str, request: ImportPart) -> None:
+        from memhold.transfer.uploads import save_part
+
+        save_part(self._backend, self._gate.space_to_write(self._open(caller, full_name, request.scope)), request)
+
+    def _open(self, caller: Caller, full_name: str, scope: str) -> ScopeAccess:
+        return self._gate.open_scope(caller, full_name, scope, *_NEEDS)
+
+
+def _transactions(entries: Sequence[ImportedEntry]) -> Iterator[list[ImportedEntry]]:
+    """Cut the entries into runs of one scope, in which no path comes twice."""
+    run: dict[str, ImportedEntry] = {}
+    scope = None
+    for entry in entries:
+        if run and (entry.scope != scope or entry.path in run or len(run) == MAX_BATCH_ENTRIES):
+            yield list(run.values())
+            run = {}
+        run[entry.path], scope = entry, entry.scope
+    if run:
+        yield list(run.values())
