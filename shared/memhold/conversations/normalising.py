@@ -4,63 +4,13 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
+from memhold.conversations.item_types import PLACEHOLDER_ID, WITH_STATUS, id_prefix
 from memhold.conversations.models import OBJECT_ID
 from memhold.errors import InvalidParameter
 from memhold.itemlog.writing import NewItem
 from memhold.paging import REPLY_BUDGET
 
-# What the Agents SDK puts on the items of models that give no ids.
-_PLACEHOLDER_ID = "__fake_id__"
 _ROLES = ("user", "assistant", "system", "developer", "tool", "critic", "discriminator", "unknown")
-
-_OTHER_PREFIX = "item"
-_ID_PREFIXES = {
-    "message": "msg",
-    "function_call": "fc",
-    "function_call_output": "fco",
-    "custom_tool_call": "ctc",
-    "custom_tool_call_output": "ctco",
-    "reasoning": "rs",
-    "compaction": "cmp",
-    "file_search_call": "fs",
-    "web_search_call": "ws",
-    "image_generation_call": "ig",
-    "code_interpreter_call": "ci",
-    "computer_call": "cu",
-    "computer_call_output": "cuo",
-    "local_shell_call": "lsh",
-    "local_shell_call_output": "lsho",
-    "shell_call": "sh",
-    "shell_call_output": "sho",
-    "apply_patch_call": "apc",
-    "apply_patch_call_output": "apco",
-    "tool_search_call": "tsc",
-    "tool_search_output": "tso",
-    "mcp_call": "mcp",
-    "mcp_list_tools": "mcpl",
-    "mcp_approval_request": "mcpr",
-    "mcp_approval_response": "mcpa",
-}
-# The types of openai.types.conversations.ConversationItem in which `status` is required.
-_WITH_STATUS = {
-    "message",
-    "function_call",
-    "function_call_output",
-    "file_search_call",
-    "web_search_call",
-    "image_generation_call",
-    "code_interpreter_call",
-    "computer_call",
-    "computer_call_output",
-    "local_shell_call",
-    "shell_call",
-    "shell_call_output",
-    "apply_patch_call",
-    "apply_patch_call_output",
-    "tool_search_call",
-    "tool_search_output",
-    "program_output",
-}
 
 
 def new_seed() -> str:
@@ -92,14 +42,14 @@ def _normalised(fields: dict[str, Any], name: str, id_digits: str) -> dict[str, 
     if not isinstance(kind, str) or not kind:
         raise InvalidParameter(f"{name}.type", "must be the name of an item type")
     item_id = fields.get("id")
-    if item_id in (None, _PLACEHOLDER_ID):
-        item_id = f"{_ID_PREFIXES.get(kind, _OTHER_PREFIX)}_{id_digits}"
+    if item_id in (None, PLACEHOLDER_ID):
+        item_id = f"{id_prefix(kind)}_{id_digits}"
     elif not isinstance(item_id, str) or not OBJECT_ID.fullmatch(item_id):
         raise InvalidParameter(f"{name}.id", "must be 1 to 256 letters, digits, '_' or '-'")
     item = fields | {"id": item_id, "type": kind}
     if kind == "message":
         item["content"] = _message_parts(fields, name)
-    if kind in _WITH_STATUS and item.get("status") is None:
+    if kind in WITH_STATUS and item.get("status") is None:
         item["status"] = "completed"
     return item
 
