@@ -8,7 +8,7 @@ FAMILIES: dict[str, tuple[str, ...]] = {
     "stores": ("stores.routes", "scopes.routes", "access.routes", "web.discovery", "console.routes", "transfer.routes"),
     "entries": ("entries.routes", "search.routes"),
     "conversations": ("conversations.routes",),
-    "items": ("conversations.item_routes",),
+    "items": ("items.routes",),
     "block_memory": ("blocks.routes",),
     "mcp": ("mcp.routes",),
 }

@@ -1,7 +1,7 @@
 from memhold.access.caller import Caller
-from memhold.conversations.items import ItemService
 from memhold.conversations.models import Conversation, CreateItems, Item, ItemList, ListItems
 from memhold.fields import NoFields
+from memhold.items.service import ItemService
 from memhold.urls import CONVERSATION_PREFIXES
 from memhold.web.router import Router
 
