@@ -53,7 +53,7 @@ def test_keyboard_alone_finds_and_edits_a_memory(page, data, visit):
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("#list .row")).to_have_count(2)
-    for key in ("/", "ArrowDown", "j", "Enter"):
+    for key in ("ArrowRight", "j", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(".stored")).to_have_text("second")
     page.keyboard.type("e thought")

@@ -56,7 +56,8 @@ def test_operator_goes_from_signing_in_to_erasing_a_user(browser, server, data, 
         expect(rows).to_have_count(2)
         look("3-memories")
 
-        page.get_by_label("Search").fill("Which tea does she like?")
+        page.keyboard.press("/")
+        page.keyboard.insert_text("Which tea does she like?")
         expect(rows).to_have_count(1)
         rows.click()
         assert detail.locator(".stored").text_content() == FIRST

@@ -80,9 +80,12 @@ export function forUser({ store, user }) {
     remove: (seen) => bound("DELETE", entries, guard(seen)),
     conversations: (after) => bound("GET", `${UC}/conversations`, { limit: PAGE, after }).then(byLastId),
     conversation: (id) => bound("GET", conversation(id)),
-    items: (id, order, after) => bound("GET", `${conversation(id)}/items`, { order, limit: PAGE, after }).then(byLastId),
+    items: (id, order, after) =>
+      bound("GET", `${conversation(id)}/items`, { order, limit: PAGE, after }).then(byLastId),
     workflows: () =>
-      everyValue("workflowId", (pageToken) => bound("GET", `${BLOCKS}/workflows`, { pageToken }).then(byToken("workflows"))),
+      everyValue("workflowId", (pageToken) =>
+        bound("GET", `${BLOCKS}/workflows`, { pageToken }).then(byToken("workflows")),
+      ),
     blocks: (filters, pageToken) => bound("GET", BLOCKS, { ...filters, pageToken }).then(byToken("memories")),
     erase: () => bound("DELETE", `${storePath(store)}/scopes`, { scope: user }),
   };

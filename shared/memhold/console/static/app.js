@@ -10,7 +10,12 @@ const app = document.getElementById("app");
 let draw = () => {};
 
 function brand(tag) {
-  return h(tag, { class: "brand" }, h("img", { src: new URL("icon.svg", import.meta.url), alt: "" }), h("span", {}, "Memhold"));
+  return h(
+    tag,
+    { class: "brand" },
+    h("img", { src: new URL("icon.svg", import.meta.url), alt: "" }),
+    h("span", {}, "Memhold"),
+  );
 }
 
 function showSignIn(error) {
@@ -23,14 +28,18 @@ function showSignIn(error) {
     api.keepToken(token.value.trim());
     showConsole();
   };
-  const hint = h("p", { class: "muted" }, "You see what the token may read. It is kept in this tab until you sign out or close it.");
+  const hint = h(
+    "p",
+    { class: "muted" },
+    "You see what the token may read. It is kept in this tab until you sign out or close it.",
+  );
   const fields = [h("label", {}, "Token", token), error && problem(error), h("button", { class: "solid" }, "Sign in")];
   fill(app, h("main", { class: "sign-in" }, form({ class: "stack" }, submit, brand("h1"), fields, hint)));
   token.focus();
 }
 
 function signOut() {
-  api.forgetToken();
+  showSignIn();
   // A new page, so that no draft and no user's name is left behind.
   location.replace(location.pathname);
 }

@@ -23,14 +23,18 @@ export function blockList(place) {
     if (!workflows.length) return note("This user has no block memory.");
     const list = h("div", { class: "scrolls" });
     const picker = h("select", { "aria-label": "Workflow", onchange: () => find(conversationId) });
-    for (const id of workflows) picker.append(new Option(`Workflow ${id}`, id, false, id === toFilters(currentPlace().item).workflowId));
+    for (const id of workflows)
+      picker.append(new Option(`Workflow ${id}`, id, false, id === toFilters(currentPlace().item).workflowId));
     let conversationId;
 
     function find(text) {
       conversationId = text || undefined;
       const filters = { workflowId: picker.value, conversationId, lastMessages: 1, timestamps: true };
       const show = (record) => recordRow(place, filters.workflowId, record);
-      fill(list, pagedList((next) => user.blocks(filters, next), show, "No record matches."));
+      fill(
+        list,
+        pagedList((next) => user.blocks(filters, next), show, "No record matches."),
+      );
     }
 
     find();
@@ -59,7 +63,11 @@ export function blockRecord(place) {
       const page = await api.forUser(place).blocks(filters, token);
       [unshown, token] = [page.items.flatMap((record) => record.data), page.next];
       for (const { key, blockName, messageCount } of page.items) {
-        fill(about, h("h3", {}, key), facts(`Workflow ${filters.workflowId}`, `Block name ${blockName}`, count(messageCount, "message")));
+        fill(
+          about,
+          h("h3", {}, key),
+          facts(`Workflow ${filters.workflowId}`, `Block name ${blockName}`, count(messageCount, "message")),
+        );
       }
     }
     return { items: unshown.splice(0, MESSAGES_A_PAGE), next: unshown.length > 0 || token };

@@ -10,16 +10,26 @@ const MAX_WORDS_TO_MARK = 400;
 const SIGNS = { same: "", removed: "−", added: "+" };
 
 export function changes(from, to) {
-  const parts = [textChanges("Description", from.description, to.description), textChanges("Text", from.contents, to.contents)];
+  const parts = [
+    textChanges("Description", from.description, to.description),
+    textChanges("Text", from.contents, to.contents),
+  ];
   return parts.some(Boolean) ? h("div", { class: "stack" }, parts) : note("The text and the description are the same.");
 }
 
 function textChanges(label, old = "", now = "") {
   if (old === now) return null;
   const steps = diff(old ? old.split("\n") : [], now ? now.split("\n") : []);
+  // What follows a final line break is no line, unless the break itself was added or removed.
+  if (old.endsWith("\n") && now.endsWith("\n")) steps.pop();
   pairRewrites(steps);
   const total = (kind) => h("span", { class: kind }, SIGNS[kind], steps.filter((step) => step.kind === kind).length);
-  return h("figure", { class: "diff" }, h("figcaption", {}, label, total("added"), total("removed")), lines(fold(steps)));
+  return h(
+    "figure",
+    { class: "diff" },
+    h("figcaption", {}, label, total("added"), total("removed")),
+    lines(fold(steps)),
+  );
 }
 
 /** Where lines are removed and others added in their place, take them in order as rewrites of each other. */
@@ -65,7 +75,9 @@ function markedWords({ kind, value, rewrite }) {
   const words = rewrite?.map((text) => text.match(/[\p{L}\p{N}\p{M}]+|[^]/gu) ?? []);
   if (!words || words.some((each) => each.length > MAX_WORDS_TO_MARK)) return value;
   const own = diff(...words).filter((word) => word.kind === kind || word.kind === "same");
-  const keptLetters = own.filter((word) => word.kind === "same").reduce((sum, word) => sum + word.value.trim().length, 0);
+  const keptLetters = own
+    .filter((word) => word.kind === "same")
+    .reduce((sum, word) => sum + word.value.trim().length, 0);
   // Marks help only where the line is recognisably the same one.
   if (keptLetters < value.length / 3) return value;
   return own.map((word) => (word.kind === "same" ? word.value : h("mark", {}, word.value.replace("\r", "␍"))));

@@ -16,7 +16,11 @@ export function conversationList(place) {
       h("span", { class: "name" }, found.external_id ?? `${found.id.slice(0, 21)}…`),
       h("span", { class: "summary" }, time(found.update_time), ...labels(found).map((label) => ` · ${label}`)),
     );
-  return h("div", { class: "scrolls" }, pagedList(api.forUser(place).conversations, show, "This user has no conversations."));
+  return h(
+    "div",
+    { class: "scrolls" },
+    pagedList(api.forUser(place).conversations, show, "This user has no conversations."),
+  );
 }
 
 export function conversation(place) {
@@ -27,7 +31,11 @@ export function conversation(place) {
     const switches = Object.entries(ORDERS).map(([value, label]) =>
       button(label, () => show(value), { "aria-pressed": String(value === order) }),
     );
-    const list = pagedList((after) => user.items(place.item, order, after), transcriptItem, "This conversation has no items.");
+    const list = pagedList(
+      (after) => user.items(place.item, order, after),
+      transcriptItem,
+      "This conversation has no items.",
+    );
     return fill(items, h("div", { class: "toolbar" }, h("div", { class: "switch" }, switches)), list);
   }
 

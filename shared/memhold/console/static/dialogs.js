@@ -16,7 +16,12 @@ export function confirmDanger({ title, text, label, mustType, action }) {
   const oninput = (event) => (proceed.disabled = event.target.value !== mustType);
   const typed =
     mustType !== undefined &&
-    h("label", {}, h("span", {}, "Type ", h("code", {}, mustType), " to confirm"), h("input", { ...PRIVATE_FIELD, oninput }));
+    h(
+      "label",
+      {},
+      h("span", {}, "Type ", h("code", {}, mustType), " to confirm"),
+      h("input", { ...PRIVATE_FIELD, oninput }),
+    );
 
   async function submit() {
     proceed.disabled = true;
@@ -29,6 +34,11 @@ export function confirmDanger({ title, text, label, mustType, action }) {
     }
   }
 
-  const actions = h("div", { class: "actions" }, button("Cancel", () => dialog.close()), proceed);
+  const actions = h(
+    "div",
+    { class: "actions" },
+    button("Cancel", () => dialog.close()),
+    proceed,
+  );
   const dialog = openDialog(title, form({ class: "stack" }, submit, h("p", {}, ...text), typed, failure, actions));
 }

@@ -86,7 +86,11 @@ export function time(value) {
 }
 
 export function facts(...children) {
-  return h("p", { class: "facts" }, children.filter(Boolean).map((child) => h("span", {}, child)));
+  return h(
+    "p",
+    { class: "facts" },
+    children.filter(Boolean).map((child) => h("span", {}, child)),
+  );
 }
 
 export function count(number, noun) {

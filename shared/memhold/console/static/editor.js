@@ -98,5 +98,7 @@ function withLineEndings(original, edited) {
   if (!original.includes("\r")) return edited;
   const endings = original.match(/\r\n?|\n/g);
   const kept = diff(original.split(/\r\n?|\n/), edited.split("\n")).filter((step) => step.kind !== "removed");
-  return kept.map((step, index) => step.value + (index < kept.length - 1 ? (endings[step.before] ?? endings[0]) : "")).join("");
+  return kept
+    .map((step, index) => step.value + (index < kept.length - 1 ? (endings[step.before] ?? endings[0]) : ""))
+    .join("");
 }

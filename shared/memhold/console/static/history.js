@@ -32,7 +32,8 @@ export function versionHistory(place, written) {
       const entry = await user.restore(current, version);
       written(entry, `Restored version ${version} as version ${entry.version}.`);
     } catch (error) {
-      const message = "Not restored: somebody has changed this memory since its history was loaded. Open History again.";
+      const message =
+        "Not restored: somebody has changed this memory since its history was loaded. Open History again.";
       fill(comparison, problem(error.code === "ABORTED" ? { message } : error));
     }
   }
@@ -52,13 +53,24 @@ export function versionHistory(place, written) {
       { class: "version" },
       pick("from"),
       pick("to"),
-      h("span", {}, h("b", {}, `Version ${entry.version}`), " ", h("span", { class: "muted" }, time(entry.update_time), " by ", entry.updated_by)),
+      h(
+        "span",
+        {},
+        h("b", {}, `Version ${entry.version}`),
+        " ",
+        h("span", { class: "muted" }, time(entry.update_time), " by ", entry.updated_by),
+      ),
       entry === current
         ? h("span", { class: "badge" }, "Current")
         : button("Restore", () => restore(entry.version), { class: "quiet", "aria-label": label }),
     );
   }
 
-  const labels = h("div", { class: "version labels", "aria-hidden": "true" }, h("span", {}, "From"), h("span", {}, "To"));
+  const labels = h(
+    "div",
+    { class: "version labels", "aria-hidden": "true" },
+    h("span", {}, "From"),
+    h("span", {}, "To"),
+  );
   return h("div", { class: "stack" }, h("div", { class: "versions" }, labels, pagedList(load, show)), comparison);
 }

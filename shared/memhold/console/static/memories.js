@@ -14,11 +14,20 @@ export function memoryList(place) {
   const find = (text) => {
     if (text.startsWith("/")) {
       const prefix = text.startsWith(ROOT) || ROOT.startsWith(text) ? text : ROOT + text.slice(1);
-      fill(list, pagedList((next) => user.memories(prefix, next), show, "No path starts with that."));
+      fill(
+        list,
+        pagedList((next) => user.memories(prefix, next), show, "No path starts with that."),
+      );
     } else if (text.trim()) {
-      fill(list, pagedList(() => user.search(text), show, "No memory matches."));
+      fill(
+        list,
+        pagedList(() => user.search(text), show, "No memory matches."),
+      );
     } else {
-      fill(list, pagedList((next) => user.memories("", next), show, "This user has no memories."));
+      fill(
+        list,
+        pagedList((next) => user.memories("", next), show, "This user has no memories."),
+      );
     }
   };
   find("");

@@ -24,7 +24,10 @@ export function memory(place) {
       Edit: () => editor(place, entry, written, (latest) => show(latest, "Text")),
     };
     const switches = Object.keys(views).map((name) =>
-      button(name, () => show(entry, name), { "aria-pressed": String(name === view), "aria-keyshortcuts": name[0].toLowerCase() }),
+      button(name, () => show(entry, name), {
+        "aria-pressed": String(name === view),
+        "aria-keyshortcuts": name[0].toLowerCase(),
+      }),
     );
     const wasFocused = element.contains(document.activeElement);
     fill(

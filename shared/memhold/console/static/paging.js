@@ -16,10 +16,19 @@ export function pagedList(load, show, empty) {
       while (!page.items.length && page.next) page = await load(page.next);
       const added = page.items.map(show);
       for (const element of added) items.append(element);
-      fill(end, page.next ? button("Show more", () => more(page.next), { class: "more" }) : !items.firstChild && note(empty));
+      fill(
+        end,
+        page.next ? button("Show more", () => more(page.next), { class: "more" }) : !items.firstChild && note(empty),
+      );
       if (wasFocused) added[0]?.focus();
     } catch (error) {
-      fill(end, problem(error, button("Try again", () => more(next))));
+      fill(
+        end,
+        problem(
+          error,
+          button("Try again", () => more(next)),
+        ),
+      );
     }
   }
 
@@ -29,5 +38,8 @@ export function pagedList(load, show, empty) {
 
 /** Makes a `load` out of an array, so that a huge one is not drawn all at once. */
 export function pagesOf(items, size) {
-  return (start = 0) => ({ items: items.slice(start, start + size), next: start + size < items.length && start + size });
+  return (start = 0) => ({
+    items: items.slice(start, start + size),
+    next: start + size < items.length && start + size,
+  });
 }

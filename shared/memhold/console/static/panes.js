@@ -25,7 +25,11 @@ export function workspace() {
     pane("nav", "list", "List", ["store", "user", "tab"], (place) => place.user && TABS.get(place.tab).list(place)),
     pane("section", "detail", "Detail", ["store", "user", "tab", "item"], detail),
   ];
-  const element = h("main", { class: "panes" }, panes.map((each) => each.element));
+  const element = h(
+    "main",
+    { class: "panes" },
+    panes.map((each) => each.element),
+  );
 
   function draw({ afresh = false } = {}) {
     const place = currentPlace();
@@ -52,10 +56,14 @@ function pane(tag, id, label, parts, build) {
 
 function heading(place) {
   const tabs = [...TABS].map(([tab, { label }], index) =>
-    h("a", { href: link({ ...place, tab }), "aria-current": String(tab === place.tab), "aria-keyshortcuts": index + 1 }, label),
+    h(
+      "a",
+      { href: link({ ...place, tab }), "aria-current": String(tab === place.tab), "aria-keyshortcuts": index + 1 },
+      label,
+    ),
   );
   return [
-    backLink("Users", { store: place.store }),
+    backLink(`Users of ${place.store}`, { store: place.store }),
     h("div", { class: "title" }, h("h2", {}, place.user), eraseButton(place)),
     h("nav", { class: "tabs", "aria-label": "Kinds of memory" }, tabs),
   ];

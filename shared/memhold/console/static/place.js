@@ -26,7 +26,11 @@ export function reload(place) {
 
 /** A row of a list, which leads to `place`. It is marked while the current place has the same `part`. */
 export function row(place, part, ...children) {
-  const element = h("a", { class: "row", href: link(place), "data-part": part, "data-value": place[part] }, ...children);
+  const element = h(
+    "a",
+    { class: "row", href: link(place), "data-part": part, "data-value": place[part] },
+    ...children,
+  );
   return markRow(element, currentPlace());
 }
 

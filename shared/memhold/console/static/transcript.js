@@ -11,7 +11,12 @@ export function transcriptItem(item) {
   return h(
     "section",
     { class: `item ${isMessage ? (item.role === "user" ? "from-user" : "from-agent") : "machinery"}` },
-    h("details", { ontoggle }, h("summary", {}, h("b", {}, label.filter(Boolean).map(asText).join(" · ")), h("span", {}, "JSON")), json),
+    h(
+      "details",
+      { ontoggle },
+      h("summary", {}, h("b", {}, label.filter(Boolean).map(asText).join(" · ")), h("span", {}, "JSON")),
+      json,
+    ),
     text ? storedText(text) : null,
   );
 }

@@ -11,8 +11,13 @@ export function userList({ store }) {
   const list = h("div", { class: "scrolls" });
   const show = ({ scope }) => row({ store, user: scope }, "user", h("span", { class: "name" }, scope));
   const find = (prefix) => {
-    const empty = prefix ? "No user's id starts with that. Case counts." : "Nothing has been written to this store yet.";
-    fill(list, pagedList((next) => api.users(store, prefix, next), show, empty));
+    const empty = prefix
+      ? "No user's id starts with that. Case counts."
+      : "Nothing has been written to this store yet.";
+    fill(
+      list,
+      pagedList((next) => api.users(store, prefix, next), show, empty),
+    );
   };
   find("");
   return [filterBox("Find a user", "u", find), list];
