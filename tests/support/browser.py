@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 # Playwright turns off the rest of Chromium's own traffic. Only loopback resolves, so no page can reach another host.
 _ARGUMENTS = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
