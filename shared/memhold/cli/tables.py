@@ -53,11 +53,15 @@ def _open_dynamodb(settings: Settings, create_tables: bool) -> "Backend":
 
     from memhold.backend import open_dynamodb
     from memhold.table.base import Key, TableError
+    from memhold.table.dynamodb import DynamoTable
+    from memhold.table.dynamodb_setup import has_stream
 
     try:
         backend = open_dynamodb(settings, create_tables=create_tables)
         for table in (backend.table, backend.index):
             table.get(Key("probe", "probe"))
+        if isinstance(backend.table, DynamoTable) and not has_stream(backend.table):
+            raise BadSettings(f"{settings.table} has no stream; `memhold serve --dynamodb --create-tables` adds it")
     except (BotoCoreError, ClientError, TableError) as error:
         hint = " (--create-tables makes them)" if "ResourceNotFound" in str(error) else ""
         raise BadSettings(

@@ -9,8 +9,8 @@ import boto3
 from botocore.config import Config
 
 from memhold.table import limits
-from memhold.table.base import ANYTHING, Check, Key, Page, Put, Row, Table, Throttled, Write, new_id
-from memhold.table.dynamodb_errors import backoff, call
+from memhold.table.base import ANYTHING, Check, Key, Page, Put, Row, Table, Write, new_id
+from memhold.table.dynamodb_errors import call, until_processed
 
 T = TypeVar("T")
 Item = dict[str, dict[str, Any]]
@@ -100,22 +100,22 @@ class DynamoTable(Table):
 
     def _get_batch(self, keys: list[Item], consistent: bool = True) -> list[Row]:
         rows: list[Row] = []
-        for _ in backoff():
-            request = {"Keys": keys, "ConsistentRead": consistent}
+
+        def read(wanted: list[Item]) -> Any:
+            request = {"Keys": wanted, "ConsistentRead": consistent}
             reply = call(self.client.batch_get_item, RequestItems={self.name: request})
-            rows += map(to_row, reply["Responses"].get(self.name, []))
-            keys = reply.get("UnprocessedKeys", {}).get(self.name, {}).get("Keys")
-            if not keys:
-                return rows
-        raise Throttled("keys stayed unprocessed")
+            rows.extend(map(to_row, reply["Responses"].get(self.name, [])))
+            return reply.get("UnprocessedKeys", {}).get(self.name, {}).get("Keys", [])
+
+        until_processed(read, keys)
+        return rows
 
     def _write_batch(self, requests: list[Any]) -> None:
-        for _ in backoff():
-            reply = call(self.client.batch_write_item, RequestItems={self.name: requests})
-            requests = reply.get("UnprocessedItems", {}).get(self.name)
-            if not requests:
-                return
-        raise Throttled("writes stayed unprocessed")
+        def write(unwritten: list[Any]) -> Any:
+            reply = call(self.client.batch_write_item, RequestItems={self.name: unwritten})
+            return reply.get("UnprocessedItems", {}).get(self.name, [])
+
+        until_processed(write, requests)
 
     def _action(self, write: Write) -> dict[str, Any]:
         action: dict[str, Any] = {"TableName": self.name}

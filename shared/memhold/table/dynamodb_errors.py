@@ -42,6 +42,21 @@ def call(operation: Callable[..., Any], **request: Any) -> Any:
     raise failure
 
 
+def until_processed(send: Callable[[list[Any]], list[Any]], batch: list[Any]) -> None:
+    """`send` returns what DynamoDB left of the batch.
+
+    Only a reply with no progress is a reason to pause or give up. A partial one is normal: BatchGetItem reads at most
+    1 MB of a partition, and an index segment or a large body is many such rows of one partition.
+    """
+    while batch:
+        for _ in backoff():
+            if len(left := send(batch)) < len(batch):
+                break
+        else:
+            raise Throttled("a batch stayed unprocessed")
+        batch = left
+
+
 def _translate(error: exceptions.ClientError | exceptions.BotoCoreError) -> TableError:
     """Return what a passing failure means. Any other, such as a missing table or permission, is raised as it is."""
     if isinstance(error, exceptions.EndpointConnectionError | exceptions.ConnectTimeoutError):
