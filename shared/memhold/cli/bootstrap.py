@@ -1,19 +1,15 @@
 """`memhold bootstrap`."""
 
 import shlex
-from typing import Annotated
 
 import typer
 
-from memhold.cli.stack import find_stack
+from memhold.cli.stack import StackName, find_stack
 from memhold.cli.tables import UseDynamoDB, open_backend, plain_failures
 from memhold.settings import BadSettings, Settings
 
 
-def bootstrap(
-    stack: Annotated[str | None, typer.Option(metavar="NAME", help="The CloudFormation stack.")] = None,
-    dynamodb: UseDynamoDB = False,
-) -> None:
+def bootstrap(stack: StackName = None, dynamodb: UseDynamoDB = False) -> None:
     """Make an admin token with your AWS credentials. Earlier tokens stay valid."""
     from botocore.exceptions import ClientError
 

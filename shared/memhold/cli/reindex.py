@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memhold.cli.home import home
+from memhold.cli.stack import StackName, find_stack
 from memhold.cli.tables import DataFolder, UseDynamoDB, open_backend, plain_failures
 from memhold.settings import BadSettings, Settings
 
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
 def reindex(
     data: DataFolder = None,
     dynamodb: UseDynamoDB = False,
+    stack: StackName = None,
     semantic: Annotated[bool, typer.Option("--semantic", help="Embed too, for `serve --semantic`.")] = False,
 ) -> None:
     """Rebuild the search index, and do what a lost stream left undone. Servers can go on serving meanwhile."""
     from memhold.table.base import TableError
 
     with plain_failures():
-        settings = Settings.from_environment()
+        settings = find_stack(stack).settings if stack else Settings.from_environment()
+        dynamodb = dynamodb or bool(stack)
         if semantic:
             settings = replace(settings, embedder="local")
         if not dynamodb and not ((data or home()) / "memhold.db").exists():

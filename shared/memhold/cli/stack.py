@@ -1,9 +1,15 @@
 """Finding a deployed stack, with the operator's AWS credentials."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import typer
 
 from memhold.settings import BadSettings, Settings
+
+StackName = Annotated[
+    str | None, typer.Option("--stack", metavar="NAME", help="Use the tables of this CloudFormation stack.")
+]
 
 
 class Stack(NamedTuple):
