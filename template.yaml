@@ -239,6 +239,7 @@ Resources:
       Policies: [!Ref UseTable, !Ref LeaveAccessAlone]
       Events:
         Memory: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: /api/memory}}
+        Below: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/memory/{proxy+}"}}
 
   McpFunction:
     Type: AWS::Serverless::Function

@@ -8,13 +8,10 @@ from typing import Any
 from aws_lambda_powertools import Logger, single_metric
 from aws_lambda_powertools.metrics import MetricUnit
 
-from memhold.logs import log_failure
+from memhold.logs import log_failure, logger
 
 Event = dict[str, Any]
 Handler = Callable[[Event, Any], dict[str, Any]]
-
-# Powertools takes over the standard logger of this name, which is the one that `memhold.logs` writes to.
-logger = Logger(service="memhold")
 
 
 class InvocationFailed(Exception):
@@ -33,12 +30,15 @@ class _SourceOnly(logging.Handler):
 
 def as_lambda(handle: Handler) -> Handler:
     """Tag the handler's logs with the invocation, and keep every library's words out of them."""
+    logger.propagate = False
     logging.root.handlers = [_SourceOnly(logging.WARNING)]
     logging.captureWarnings(True)
+    # Powertools takes over the standard logger of this name.
+    structured = Logger(service=logger.name)
 
     def handler(event: Event, context: Any) -> dict[str, Any]:
         # Not `inject_lambda_context`, which logs whole events when an environment variable tells it to.
-        logger.append_keys(function_name=context.function_name, function_request_id=context.aws_request_id)
+        structured.append_keys(function_name=context.function_name, function_request_id=context.aws_request_id)
         try:
             return handle(event, context)
         except Exception as error:

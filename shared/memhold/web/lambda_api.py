@@ -7,7 +7,8 @@ from mangum import Mangum
 from mangum.types import Receive, Scope, Send
 
 from memhold.backend import open_dynamodb
-from memhold.lambda_runtime import Event, Handler, as_lambda, count, logger
+from memhold.lambda_runtime import Event, Handler, as_lambda, count
+from memhold.logs import logger
 from memhold.settings import Settings
 from memhold.web.app import create_app
 from memhold.web.families import endpoints
@@ -31,11 +32,9 @@ def api_handler(family: str) -> Handler:
 
     def handle(event: Event, context: Any) -> dict[str, Any]:
         started = time.perf_counter()
-        logger.append_keys(request_id=event["requestContext"]["requestId"])
         reply = mangum(event, context)
-        logger.info(
-            "request", route=route, status=reply["statusCode"], ms=round((time.perf_counter() - started) * 1000)
-        )
+        outcome = {"route": route, "status": reply["statusCode"], "ms": round((time.perf_counter() - started) * 1000)}
+        logger.info("request", extra=outcome | {"request_id": event["requestContext"]["requestId"]})
         count("BusyReplies", int(reply["statusCode"] == 429))
         return reply
 

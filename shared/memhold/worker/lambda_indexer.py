@@ -6,8 +6,8 @@ from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, pro
 from aws_lambda_powertools.utilities.data_classes.dynamo_db_stream_event import DynamoDBRecord
 
 from memhold.backend import open_dynamodb
-from memhold.lambda_runtime import Event, Handler, InvocationFailed, as_lambda, count, logger
-from memhold.logs import log_failure
+from memhold.lambda_runtime import Event, Handler, InvocationFailed, as_lambda, count
+from memhold.logs import log_failure, logger
 from memhold.scopes.space import Space
 from memhold.settings import Settings
 from memhold.table.dynamodb_stream import to_change
@@ -32,7 +32,7 @@ def indexer_handler() -> Handler:
 
         # The records after one that fails are still handled. Lambda sends them again with it, which is harmless.
         reply = process_partial_response(event, handle_record, processor)
-        logger.info("stream batch", records=len(event["Records"]), failed=len(reply["batchItemFailures"]))
+        logger.info("stream batch", extra={"records": len(event["Records"]), "failed": len(reply["batchItemFailures"])})
         count("FailedRecords", len(reply["batchItemFailures"]))
         count("FailedJobs", worker.jobs.failed - failed_jobs)
         return dict(reply)

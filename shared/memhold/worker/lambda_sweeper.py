@@ -3,7 +3,8 @@
 from typing import Any
 
 from memhold.backend import open_dynamodb
-from memhold.lambda_runtime import Event, Handler, as_lambda, count, logger
+from memhold.lambda_runtime import Event, Handler, as_lambda, count
+from memhold.logs import logger
 from memhold.settings import Settings
 from memhold.worker.worker import Worker
 
@@ -18,7 +19,7 @@ def sweeper_handler() -> Handler:
         failed_before = worker.jobs.failed
         outcome: dict[str, Any] = {"started": worker.sweep(SWEEP_SECONDS), "failed": worker.jobs.failed - failed_before}
         if outcome["started"]:
-            logger.info("sweep", **outcome)
+            logger.info("sweep", extra=outcome)
         count("FailedJobs", outcome["failed"])
         return outcome
 
