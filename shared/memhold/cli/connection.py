@@ -68,9 +68,8 @@ def connect() -> Iterator["MemoryClient"]:
         try:
             client = MemoryClient(url, token)
         except errors.InvalidParameter as error:
-            raise errors.InvalidParameter(
-                "MEMHOLD_URL" if error.param == "url" else source, f"is wrong: {error}"
-            ) from None
+            setting = "MEMHOLD_URL" if error.param == "url" else source
+            fail(setting + error.message.removeprefix(str(error.param)), ExitCode.BAD_INPUT)
         with client:
             try:
                 yield client

@@ -1,0 +1,139 @@
+"""A session for the OpenAI Agents SDK, stored as a Memhold conversation."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar, cast
+
+import pydantic_core
+from agents import SessionSettings, TResponseInputItem
+from agents.memory import SessionABC, await_session_mutation, coerce_session_settings, resolve_session_limit
+
+from memhold.client import AsyncMemoryClient
+from memhold.client.calls import limits
+from memhold.conversations.models import MAX_APPENDED_ITEMS, Item
+from memhold.errors import BodyTooLarge, InvalidParameter, NotFound
+from memhold.fields import MAX_BODY_BYTES
+from memhold.integrations.session_items import from_stored, to_stored
+
+T = TypeVar("T")
+
+# For an item's new id and its comma, and for the object around a batch.
+_ROOM_BYTES = 300
+
+
+class MemholdSession(SessionABC):
+    """The conversation that `session_id`, an id of the app's own, names in one user's scope.
+
+    `store` and `scope` may be left out where the token or `client.bind` supplies them.
+    """
+
+    def __init__(
+        self,
+        session_id: str,
+        client: AsyncMemoryClient,
+        *,
+        store: str | None = None,
+        scope: str | None = None,
+        session_settings: SessionSettings | dict[str, Any] | None = None,
+    ) -> None:
+        if not isinstance(client, AsyncMemoryClient):
+            raise TypeError("MemholdSession needs an AsyncMemoryClient")
+        limits(session_id=session_id)
+        self.session_id = session_id
+        self.session_settings = coerce_session_settings(session_settings or {})
+        self._client = client
+        self._store = store
+        self._scope = scope
+        self._conversation_id: str | None = None
+        # An append may take several requests, and this session's other calls must not come between them.
+        self._lock = asyncio.Lock()
+
+    async def conversation_id(self) -> str:
+        """Return the id of the conversation, which is created on first use."""
+        if self._conversation_id is None:
+            found = await self._client.create_conversation(self._store, scope=self._scope, external_id=self.session_id)
+            self._conversation_id = found.id
+        return self._conversation_id
+
+    async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        count = resolve_session_limit(limit, self.session_settings)
+
+        async def read(conversation: str) -> list[Item]:
+            if count is None:
+                return [item async for item in self._client.list_items(conversation)]
+            return await self._newest(conversation, count) if count > 0 else []
+
+        return [_as_added(item) for item in await self._in_conversation(read)]
+
+    async def add_items(self, items: list[TResponseInputItem]) -> None:
+        async def append(conversation: str) -> None:
+            for batch in batches:
+                await self._append(conversation, batch)
+
+        if batches := list(_batches(items)):
+            # Cancelling a run must not leave a tool call stored without its output.
+            await await_session_mutation(self._in_conversation(append))
+
+    async def pop_item(self) -> TResponseInputItem | None:
+        async def pop(conversation: str) -> TResponseInputItem | None:
+            while newest := await self._newest(conversation, 1):
+                try:
+                    await self._client.delete_item(conversation, newest[0].id)
+                except NotFound:
+                    # Somebody else took it, so the next one is ours.
+                    continue
+                return _as_added(newest[0])
+            return None
+
+        return await await_session_mutation(self._in_conversation(pop))
+
+    async def clear_session(self) -> None:
+        await await_session_mutation(self._in_conversation(self._client.delete_conversation))
+        self._conversation_id = None
+
+    async def _in_conversation(self, work: Callable[[str], Awaitable[T]]) -> T:
+        async with self._lock:
+            try:
+                return await work(await self.conversation_id())
+            except NotFound as error:
+                if error.param != "conversation_id":
+                    raise
+            # It has expired, or was cleared or erased from elsewhere. The session's id now names another.
+            self._conversation_id = None
+            return await work(await self.conversation_id())
+
+    async def _newest(self, conversation: str, count: int) -> list[Item]:
+        found = []
+        async for item in self._client.list_items(conversation, order="desc", page_size=count):
+            found.append(item)
+            if len(found) == count:
+                break
+        return found[::-1]
+
+    async def _append(self, conversation: str, batch: Sequence[Mapping[str, Any]]) -> None:
+        try:
+            await self._client.create_items(conversation, [to_stored(item) for item in batch])
+        except InvalidParameter as error:
+            if error.code != "item_already_in_conversation":
+                raise
+            await self._client.create_items(conversation, [to_stored(item, new_id=True) for item in batch])
+
+
+def _as_added(item: Item) -> TResponseInputItem:
+    return cast(TResponseInputItem, from_stored(item.model_dump()))
+
+
+def _batches(items: Sequence[Mapping[str, Any]]) -> Iterator[list[Mapping[str, Any]]]:
+    batch: list[Mapping[str, Any]] = []
+    room = MAX_BODY_BYTES
+    for number, item in enumerate(items):
+        size = len(pydantic_core.to_json(item)) + _ROOM_BYTES
+        if size > MAX_BODY_BYTES:
+            raise BodyTooLarge(f"items[{number}]", f"must be at most {MAX_BODY_BYTES - _ROOM_BYTES:,} bytes of JSON")
+        if len(batch) == MAX_APPENDED_ITEMS or size > room:
+            yield batch
+            batch, room = [], MAX_BODY_BYTES
+        batch.append(item)
+        room -= size
+    if batch:
+        yield batch
