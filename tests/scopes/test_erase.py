@@ -1,5 +1,8 @@
 """Erasing a scope, and deleting a store."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.support.api import STORE, Api, ok, refused
@@ -31,6 +34,7 @@ def test_erase_hides_at_once_then_purges_every_row_and_spares_the_rest(rig, api)
     erased, kept = seed(api, "ann_lee", ERASED), seed(api, "ann-lee", KEPT)
     rig.drain()
     assert all(ERASED in reply for reply in everything(api, "ann_lee", ERASED, erased))
+    assert any(sort.startswith("s#") for _, sort in rig.rows_holding(ERASED_START))
     before = everything(api, "ann-lee", KEPT, kept)
 
     assert ok(api.delete(f"{STORE}/scopes", scope="ann_lee")) == {"existed": True}
@@ -88,9 +92,16 @@ def test_deleted_store_leaves_no_row_at_all(rig, api):
     assert rig.all_rows() == []
 
 
-def test_embedded_server_takes_erased_and_deleted_text_out_of_its_files(tmp_path):
-    def files_holding(word):
-        return [file.name for file in server.data.iterdir() if word.encode() in file.read_bytes()]
+def test_embedded_server_takes_erased_text_out_of_its_files(tmp_path):
+    def files_hold(*needles):
+        files = [file.read_bytes() for file in server.data.iterdir()]
+        return any(needle in data for needle in needles for data in files)
+
+    def index_fragments():
+        """The index is compressed, so its words cannot be looked for, but pieces of its rows can."""
+        with closing(sqlite3.connect(server.data / "index.db")) as index:
+            rows = index.execute("SELECT data FROM rows WHERE pk LIKE '%#ann#%' AND sk != 'manifest'").fetchall()
+        return [data[-24:] for (data,) in rows]
 
     with run_server(tmp_path) as server:
         api = Api.at(server.url)
@@ -100,8 +111,8 @@ def test_embedded_server_takes_erased_and_deleted_text_out_of_its_files(tmp_path
             for scope, word in (("ann", ERASED), ("bob", KEPT)):
                 api.save(f"/memories/{word}{number}", f"{word} " * (number % 40), scope)
         erased = seed(api, "ann", ERASED)
-        wait_until(lambda: any(name.startswith("index") for name in files_holding(ERASED_START)))
+        traces = [ERASED_START.encode(), erased.encode(), b"#ann#", *wait_until(index_fragments)]
         ok(api.delete(f"{STORE}/scopes", scope="ann"))
-        wait_until(lambda: not files_holding(ERASED_START) and not files_holding(erased))
+        wait_until(lambda: not files_hold(*traces))
         assert len(api.paths("bob")) == 200
-        assert files_holding(KEPT_START)
+        assert files_hold(KEPT_START.encode())

@@ -1,7 +1,8 @@
 """The whole product in one process, with a clock and a worker that the test drives."""
 
 import sqlite3
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 
 from starlette.testclient import TestClient
 
@@ -82,7 +83,15 @@ class Rig:
 
     def rows_holding(self, text):
         needle = text.encode()
-        return [(pk, sk) for pk, sk, data in self.all_rows() if needle in pk.encode() + sk.encode() + data]
+        return [(pk, sk) for pk, sk, data in self.all_rows() if needle in pk.encode() + sk.encode() + _unpacked(data)]
+
+
+def _unpacked(data):
+    """Add what a row holds compressed, as the index's rows do, just behind their header."""
+    for start in range(8):
+        with suppress(zlib.error):
+            data += zlib.decompressobj().decompress(data[start:])
+    return data
 
 
 def every_row(table):
