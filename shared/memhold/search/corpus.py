@@ -21,6 +21,8 @@ class Corpus:
     # For each segment, the position of each of its documents. A dead one has the position past the last.
     positions: tuple[Array, ...] = ()
     next_expiry: int = NEVER
+    # Stands for this corpus in a cache key, without keeping it in memory.
+    identity: object = field(default_factory=object)
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -8,7 +8,7 @@ from memhold.search import hybrid
 from memhold.search.documents import revision
 from memhold.search.embedding import Embeddings
 from memhold.search.query import Query, parse_query
-from memhold.search.ranking import best, keyword_scores
+from memhold.search.ranking import Ranker, best
 from memhold.search.segment import Array
 from memhold.search.snapshot import SnapshotReader
 from memhold.table.retry import retry_conflicts
@@ -23,6 +23,7 @@ class Finder:
         self._entries = backend.service(EntryRepository)
         self._snapshots = backend.service(SnapshotReader)
         self._embeddings = backend.service(Embeddings)
+        self._ranker = Ranker()
 
     def find(self, space: Space, text: str, path_prefix: str, count: int) -> list[Hit]:
         """Large contents are not loaded."""
@@ -42,7 +43,7 @@ class Finder:
         corpus = snapshot.corpus
         if not corpus:
             return [], True
-        scores = keyword_scores(corpus, query, sources)
+        scores = self._ranker.scores(corpus, query, sources)
         if vector is not None and (embedder := self._embeddings.embedder):
             cosines = hybrid.cosines(corpus, vector, self._snapshots.vectors(space, snapshot))
             scores = hybrid.blend(corpus, scores, cosines, embedder.unrelated)

@@ -20,7 +20,7 @@ def cosines(corpus: Corpus, query: Array, sources: Sequence[tuple[Array, Array]]
     for vectors, positions in sources:
         for start in range(0, len(vectors), _ROWS_PER_STEP):
             step = slice(start, start + _ROWS_PER_STEP)
-            found[positions[step]] = vectors[step].astype(np.float32) @ query
+            found[positions[step]] = np.vecdot(vectors[step].astype(np.float32), query)
     return found[:-1] / VECTOR_LENGTH
 
 
