@@ -21,6 +21,7 @@ from memhold.itemlog.reading import LogReader
 from memhold.itemlog.records import Log, StoredItem
 from memhold.itemlog.writing import NewItem
 from memhold.jobs.queue import Deadline
+from memhold.table.base import REFUSALS
 from memhold.table.retry import retry_conflicts
 from memhold.transfer.ledger import Ledger
 from memhold.transfer.models import ImportedLog, ImportLog, Outcome
@@ -83,8 +84,15 @@ class LogImport(ABC):
         def step() -> Progress:
             return self._step(progress.copy(), items[progress.position - start :])
 
+        moved_on = self._cursor is None
         while not is_done():
-            progress = retry_conflicts(step)
+            try:
+                progress, moved_on = retry_conflicts(step), True
+            except REFUSALS:
+                # Its status would say that nothing was written. Sending the rest meets it again, if it lasts.
+                if moved_on:
+                    break
+                raise
             if deadline.seconds_left <= 0:
                 break
         return ImportedLog(

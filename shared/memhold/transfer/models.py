@@ -1,6 +1,6 @@
 """Requests and replies of the import routes. The file's lines are the same models, so they share their rules."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -19,7 +19,7 @@ MAX_PARTS, PART_BYTES = 24, 300_000
 
 def _leaves_room(time: datetime) -> datetime:
     # Later writes count on from this time, and must stay in the calendar.
-    if time.year >= 9000:
+    if time >= datetime(9000, 1, 1, tzinfo=UTC):
         raise ValueError("must lie before the year 9000")
     return time
 

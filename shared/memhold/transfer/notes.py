@@ -64,6 +64,8 @@ class NotesFolder:
                 contents = file.read(MAX_CONTENTS_BYTES + 1)
             except UnicodeDecodeError:
                 raise ValueError("is not UTF-8 text; save it as UTF-8") from None
+        if "\0" in contents:
+            raise ValueError("is not UTF-8 text, since it holds NUL characters; save it as UTF-8")
         if len(contents.encode()) > MAX_CONTENTS_BYTES:
             raise ValueError(f"is too large: an entry holds at most {MAX_CONTENTS_BYTES:,} bytes; split it")
         return ImportedEntry(scope=self._scope, path=path, contents=contents, update_time=from_ms(int(modified * 1000)))

@@ -1,6 +1,7 @@
 """Reading an export file a line at a time, and checking it by the server's rules."""
 
 import hashlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
@@ -28,7 +29,7 @@ def read_export(file: BinaryIO, problems: Problems, advance: Callable[[int], obj
         if len(data) > MAX_LINE_BYTES:
             problems.add(f"line {number}: is longer than {MAX_LINE_BYTES:,} bytes")
             return
-        if data.isspace():
+        if not data.removeprefix(BOM_UTF8).strip():
             continue
         try:
             line = _parse(data, is_first=structure.lines == 0)
@@ -45,7 +46,7 @@ def read_export(file: BinaryIO, problems: Problems, advance: Callable[[int], obj
                 return
         else:
             yield line
-    if number == 0 or structure.lines == 0:
+    if structure.lines == 0:
         problems.add("the file is empty")
     elif not structure.ended and not structure.damaged_last:
         problems.add(f"line {number}: no `end` line follows, so the file was cut short")

@@ -12,6 +12,7 @@ from memhold.backend import Backend
 from memhold.entries.models import MAX_BATCH_ENTRIES
 from memhold.errors import InvalidParameter
 from memhold.jobs.queue import Deadline
+from memhold.table.base import REFUSALS
 from memhold.transfer.models import (
     ImportBlockRecord,
     ImportConversation,
@@ -47,8 +48,14 @@ class ImportService:
             identity.confine_scope(entry.scope)
         outcomes: list[Outcome] = []
         for entries in _transactions(request.entries):
-            access = self._open(caller, full_name, entries[0].scope)
-            outcomes += self._backend.service(EntryImporter).merge(access, entries, overwrite=request.overwrite)
+            try:
+                access = self._open(caller, full_name, entries[0].scope)
+                outcomes += self._backend.service(EntryImporter).merge(access, entries, overwrite=request.overwrite)
+            except REFUSALS:
+                # Its status would say that nothing was written. Sending the rest meets it again, if it lasts.
+                if outcomes:
+                    break
+                raise
             if deadline.seconds_left <= 0:
                 break
         return ImportedEntries(outcomes=outcomes)
