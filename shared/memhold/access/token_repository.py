@@ -110,7 +110,8 @@ class TokenRepository:
 
     def add(self, token: StoredToken) -> None:
         ttl = None if token.expires_at is None else token.expires_at // 1000 + 1
-        self._table.transact([Put(Row(key, codec.encode(token), ttl=ttl)) for key in _keys(token)])
+        writes = [Put(Row(key, codec.encode(token), ttl=ttl)) for key in _keys(token)]
+        retry_conflicts(lambda: self._table.transact(writes))
 
     def revoke(self, token: StoredToken) -> None:
         retry_conflicts(lambda: self._table.transact([Delete(key) for key in _keys(token)]))

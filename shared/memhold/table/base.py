@@ -39,6 +39,10 @@ class OutcomeUnknown(TableError):
     pass
 
 
+# After one of these a request has written nothing, unless an earlier transaction of its own went through.
+REFUSALS = (Conflict, Throttled, Unavailable, StorageFull)
+
+
 def new_id() -> str:
     """Return 16 URL-safe characters that no other call returns."""
     return secrets.token_urlsafe(12)

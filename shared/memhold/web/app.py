@@ -68,7 +68,8 @@ class _Resource:
             reply = endpoint.call(self._backend, caller, request.path_params, sent)
         except MemholdError as error:
             # A bad token is a 401 whatever else is wrong. The services check it last, along with their other reads.
-            if token and not isinstance(error, Unauthenticated):
+            # A plain MemholdError follows a partial write, which a failure of this read would report as none.
+            if token and type(error) not in (Unauthenticated, MemholdError):
                 self._backend.service(Gate).identify(Caller(token))
             raise
         if isinstance(reply, Response):
