@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from memhold.table import limits
@@ -41,6 +42,8 @@ ON CONFLICT DO UPDATE SET stamp = excluded.stamp, ttl = excluded.ttl, data = exc
 """
 _LOCK_WAIT_SECONDS = 20
 _FEED_BATCH = 1000
+# Each number of keys is a statement of its own, and a connection keeps 128 of them prepared.
+_KEYS_PER_SELECT = 50
 
 
 class SqliteTable(Table):
@@ -62,11 +65,10 @@ class SqliteTable(Table):
         limits.check_keys(keys)
         rows = {}
         with self._reading() as database:
-            for key in keys:
-                if found := database.execute(
-                    "SELECT data, stamp, ttl FROM rows WHERE pk = ? AND sk = ?", key
-                ).fetchone():
-                    rows[key] = Row(key, *found)
+            for start in range(0, len(keys), _KEYS_PER_SELECT):
+                some = keys[start : start + _KEYS_PER_SELECT]
+                for number, data, stamp, ttl in database.execute(_select_by_keys(len(some)), sum(some, ())):
+                    rows[some[number]] = Row(some[number], data, stamp, ttl)
         return rows
 
     def query(
@@ -196,6 +198,13 @@ class SqliteTable(Table):
             finally:
                 with suppress(sqlite3.OperationalError):
                     self._writer.rollback()
+
+
+@cache
+def _select_by_keys(count: int) -> str:
+    """One statement takes the file's locks once, and the locks cost more than a lookup. CROSS JOIN fixes the plan."""
+    keys = ", ".join(f"({number}, ?, ?)" for number in range(count))
+    return f"SELECT column1, data, stamp, ttl FROM (VALUES {keys}) CROSS JOIN rows ON pk = column2 AND sk = column3"
 
 
 @contextmanager
