@@ -1,0 +1,1 @@
+"""The products that Memhold is measured beside."""
