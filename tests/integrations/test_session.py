@@ -3,14 +3,15 @@
 import asyncio
 
 import pytest
-from agents import Agent, Runner, SQLiteSession, function_tool
+from agents import Agent, OpenAIConversationsSession, Runner, SQLiteSession, function_tool
 from agents.testing import ScriptedModel, assistant_message, function_call
+from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 
 from memhold.client import AsyncMemoryClient
 from memhold.errors import BodyTooLarge, InvalidParameter
 from memhold.integrations.openai_agents import MemholdSession
 from tests.support.api import STORE_NAME
-from tests.support.clients import Network, after, lose_reply
+from tests.support.clients import Network, after, answer, lose_reply
 
 pytestmark = pytest.mark.anyio
 
@@ -83,6 +84,22 @@ async def test_400_items_load_in_four_pages_and_the_newest_in_one(network, open_
     assert await session.get_items(0) == []
 
 
+async def test_the_stock_session_reads_the_same_400_items_in_twenty_requests(server, store_name):
+    async with AsyncMemoryClient(server.url, server.token) as client:
+        session = MemholdSession("chat", client, store=store_name, scope="ann")
+        await session.add_items(messages(400))
+        conversation = await session.conversation_id()
+    requests = []
+
+    async def count(request):
+        requests.append(request)
+
+    http = DefaultAsyncHttpxClient(event_hooks={"request": [count]})
+    async with AsyncOpenAI(base_url=f"{server.url}/v1", api_key=server.token, http_client=http) as openai:
+        items = await OpenAIConversationsSession(conversation_id=conversation, openai_client=openai).get_items()
+    assert (len(items), items[-1]["content"][0]["text"], len(requests)) == (400, "399", 20)
+
+
 async def test_an_append_whose_reply_is_lost_is_stored_once(network, open_session):
     network.faults = [lose_reply, None, lose_reply]
     await open_session().add_items(messages(2))
@@ -95,6 +112,16 @@ async def test_large_items_are_split_over_requests_and_one_too_large_stops_them_
         await session.add_items(large + messages(1, "x" * 2_800_000))
     await session.add_items(large)
     assert await session.get_items() == large
+
+
+async def test_a_cancelled_append_of_several_requests_is_finished(network, open_session):
+    session = open_session()
+    append = asyncio.create_task(session.add_items(messages(90)))
+    # The refusal makes the append pause, after its first 40 items, which is where a cancellation takes effect.
+    network.faults = [None, after(append.cancel), answer(429)]
+    with pytest.raises(asyncio.CancelledError):
+        await append
+    assert await session.get_items() == messages(90)
 
 
 async def test_two_who_pop_at_once_get_different_items(network, open_session):

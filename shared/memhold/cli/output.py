@@ -16,6 +16,8 @@ T = TypeVar("T")
 # Rich measures a whole table before it prints a row, so a long listing is printed as several.
 _TABLE_ROWS = 1000
 _EXCERPT_CHARACTERS = 160
+_GAP = 2
+_NARROWEST_LAST_COLUMN = 16
 
 
 def remark(text: str) -> None:
@@ -99,16 +101,26 @@ def _print_rows(rows: list[tuple[str, ...]], headings: tuple[str, ...] = ()) -> 
     if not sys.stdout.isatty():
         print_text("".join("\t".join(row) + "\n" for row in rows))
         return
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    console = Console()
+    # Only the last column wraps: the others hold ids and paths, which one copies into the next command.
+    *whole, _ = zip(*rows, headings or rows[0], strict=True)
+    needed = sum(max(map(cell_len, column)) + _GAP for column in whole) + _NARROWEST_LAST_COLUMN
+    if headings and needed > console.width:
+        width = max(map(len, headings)) + _GAP
+        records = (
+            [f"{name:{width}}{cell}\n" for name, cell in zip(headings, row, strict=True) if cell] for row in rows
+        )
+        print_text("\n".join(map("".join, records)))
+        return
     table = Table(box=None, pad_edge=False, show_header=bool(headings))
     for number, heading in enumerate(headings or ("", "")):
-        # The first column holds what one copies into the next command, so the others give way first.
-        narrowest = min(max(len(row[0]) for row in rows), 60) if number == 0 else None
-        table.add_column(heading, overflow="fold", min_width=narrowest, no_wrap=number == 0 and narrowest != 60)
+        table.add_column(heading, overflow="fold", no_wrap=number < len(whole))
     for row in rows:
         # As Text, since Rich reads a plain string as markup.
         table.add_row(*map(Text, row))
-    Console().print(table)
+    console.print(table)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Final, Generic, Self, TypeVar
 from urllib.parse import quote
 
+import pydantic_core
+
 from memhold.errors import InvalidParameter
 
 R = TypeVar("R")
@@ -80,6 +82,13 @@ def escape(name: str, value: str) -> str:
         return quote(value, safe="")
     except UnicodeEncodeError:
         raise InvalidParameter(name, "must be valid Unicode") from None
+
+
+def to_json(name: str, value: object) -> bytes:
+    try:
+        return pydantic_core.to_json(value)
+    except (pydantic_core.PydanticSerializationError, UnicodeEncodeError):
+        raise InvalidParameter(name, "must hold only JSON values and valid Unicode") from None
 
 
 def given(**fields: Any) -> dict[str, Any]:

@@ -9,10 +9,9 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any, Self, TypeVar
 
 import httpx
-import pydantic_core
 
 from memhold.client import failures
-from memhold.client.calls import UNSET, Call, Pages, Unset, escape, limits
+from memhold.client.calls import UNSET, Call, Pages, Unset, escape, limits, to_json
 from memhold.client.failures import Failure
 from memhold.errors import BodyTooLarge, InvalidParameter, PermissionDenied
 from memhold.fields import MAX_BODY_BYTES
@@ -205,10 +204,7 @@ def _query_text(value: object) -> str:
 def _encode(body: Mapping[str, Any] | bytes | None) -> bytes | None:
     if body is None:
         return None
-    try:
-        content = body if isinstance(body, bytes) else pydantic_core.to_json(body)
-    except (pydantic_core.PydanticSerializationError, UnicodeEncodeError):
-        raise InvalidParameter("body", "must hold only JSON values and valid Unicode") from None
+    content = body if isinstance(body, bytes) else to_json("body", body)
     # A server hangs up on a body that is too large, which would look like a lost reply.
     if len(content) > MAX_BODY_BYTES:
         raise BodyTooLarge("body", f"must be at most {MAX_BODY_BYTES:,} bytes")

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
-import pydantic_core
 from agents import SessionSettings, TResponseInputItem
-from agents.memory import SessionABC, await_session_mutation, coerce_session_settings, resolve_session_limit
+from agents.memory import SessionABC
+from agents.memory.session_settings import coerce_session_settings, resolve_session_limit
 
 from memhold.client import AsyncMemoryClient
-from memhold.client.calls import limits
+from memhold.client.calls import limits, to_json
 from memhold.conversations.models import MAX_APPENDED_ITEMS, Item
 from memhold.errors import BodyTooLarge, InvalidParameter, NotFound
 from memhold.fields import MAX_BODY_BYTES
@@ -72,7 +72,7 @@ class MemholdSession(SessionABC):
 
         if batches := list(_batches(items)):
             # Cancelling a run must not leave a tool call stored without its output.
-            await await_session_mutation(self._in_conversation(append))
+            await asyncio.shield(self._in_conversation(append))
 
     async def pop_item(self) -> TResponseInputItem | None:
         async def pop(conversation: str) -> TResponseInputItem | None:
@@ -85,10 +85,10 @@ class MemholdSession(SessionABC):
                 return _as_added(newest[0])
             return None
 
-        return await await_session_mutation(self._in_conversation(pop))
+        return await self._in_conversation(pop)
 
     async def clear_session(self) -> None:
-        await await_session_mutation(self._in_conversation(self._client.delete_conversation))
+        await self._in_conversation(self._client.delete_conversation)
         self._conversation_id = None
 
     async def _in_conversation(self, work: Callable[[str], Awaitable[T]]) -> T:
@@ -127,7 +127,7 @@ def _batches(items: Sequence[Mapping[str, Any]]) -> Iterator[list[Mapping[str, A
     batch: list[Mapping[str, Any]] = []
     room = MAX_BODY_BYTES
     for number, item in enumerate(items):
-        size = len(pydantic_core.to_json(item)) + _ROOM_BYTES
+        size = len(to_json(f"items[{number}]", item)) + _ROOM_BYTES
         if size > MAX_BODY_BYTES:
             raise BodyTooLarge(f"items[{number}]", f"must be at most {MAX_BODY_BYTES - _ROOM_BYTES:,} bytes of JSON")
         if len(batch) == MAX_APPENDED_ITEMS or size > room:
