@@ -24,7 +24,7 @@ test: .venv/dev.installed .tools/ministack/installed ## Run the tests
 	$(BIN)/python -m pytest $(ARGS)
 
 test-oldest-agents: .tools/oldest-agents/memhold.installed .tools/ministack/installed ## Test with the oldest Agents SDK
-	.tools/oldest-agents/bin/python -m pytest tests/conversations/test_agents_sdk.py $(ARGS)
+	.tools/oldest-agents/bin/python -m pytest tests/conversations/test_agents_sdk.py tests/integrations/test_session.py $(ARGS)
 
 lint: .venv/dev.installed $(SAM) ## Check style, types, layering and the template
 	$(BIN)/ruff format --check .
@@ -37,7 +37,7 @@ format: .venv/dev.installed ## Format the code
 	$(BIN)/ruff check --select I --fix .
 	$(BIN)/ruff format .
 
-bench: .venv/dev.installed .tools/ministack/installed ## Run the benchmarks
+bench: .venv/dev.installed tools ## Run the benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)
 
 build: $(SAM) ## Build the functions and their layers (needs python3.13)
@@ -65,6 +65,8 @@ lock: .tools/uv/bin/uv ## Pin requirements/*.txt again: ARGS=--upgrade takes new
 	$(COMPILE) $(ANYWHERE) pyproject.toml requirements/oldest-agents.in -o requirements/oldest-agents.txt
 	$(COMPILE) $(ANYWHERE) requirements/ministack.in -o requirements/ministack.txt
 	$(COMPILE) $(ANYWHERE) requirements/sam.in -o requirements/sam.txt
+	$(COMPILE) --universal --python-version 3.12 requirements/peer-ogx.in -o requirements/peer-ogx.txt
+	$(COMPILE) --universal --python-version 3.12 requirements/peer-stores.in -o requirements/peer-stores.txt
 	$(COMPILE) $(ON_LAMBDA) requirements/lambda.in -c requirements/dev.txt -o requirements/lambda.txt
 	$(COMPILE) $(ON_LAMBDA) requirements/lambda-mcp.in -c requirements/dev.txt -o requirements/lambda-mcp.txt \
 		$$(sed 's/==.*//; s/^/--no-emit-package=/' requirements/lambda.txt)

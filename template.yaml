@@ -93,6 +93,8 @@ Globals:
         MEMHOLD_STACK: !Ref AWS::StackName
         # Search's arrays are small, so numpy's thread pool would only cost start-up time.
         OPENBLAS_NUM_THREADS: "1"
+        # There are none, and looking for them reads every package's metadata.
+        PYDANTIC_DISABLE_PLUGINS: __all__
         # Declared, since `sam local` can set only the variables that the template has.
         AWS_ENDPOINT_URL_DYNAMODB: ""
 
@@ -361,7 +363,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [dynamodb:BatchGetItem]
+            Action: [dynamodb:BatchGetItem, dynamodb:Query]
             Resource: !If
               - OwnTables
               - !GetAtt IndexTable.Arn
@@ -374,7 +376,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [dynamodb:Query, dynamodb:BatchWriteItem, dynamodb:PutItem]
+            Action: [dynamodb:BatchWriteItem, dynamodb:PutItem]
             Resource: !If
               - OwnTables
               - !GetAtt IndexTable.Arn

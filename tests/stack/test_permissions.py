@@ -7,8 +7,9 @@ import pytest
 from memhold import backend
 from memhold.access.grant_repository import grants_partition
 from memhold.access.token_repository import principal_key, token_key
+from memhold.urls import IMPORT
 from tests.support import mcp
-from tests.support.api import ENTRIES, STORE, STORES, TOKENS, ok
+from tests.support.api import ENTRIES, STORE, STORE_NAME, STORES, TOKENS, ok
 from tests.support.deployment import sample
 from tests.support.seeding import bound, everything, seed
 from tests.support.template import Template
@@ -53,6 +54,11 @@ def use_every_feature(stack, skip_a_day):
     app = admin.mint(principal="app")
     ann = bound(app, "ann")
     conversation = seed(app, "ann", "tea", entries=3)
+    imported = {"scope": "ann", "path": "/memories/brief", "contents": "x", "update_time": "2026-01-01T00:00:00Z"}
+    ok(admin.post(IMPORT.format(full_name=STORE_NAME) + "/entries", entries=[imported]))
+    # As if its TTL took it before it was indexed, which the indexer confirms with a condition check.
+    [key] = [{"pk": row["pk"], "sk": row["sk"]} for row in stack.rows() if row["sk"]["S"] == "brief"]
+    stack.dynamodb.delete_item(TableName=stack.table, Key=key)
     stack.drain()
     everything(app, "ann", "tea", conversation)
     assert mcp.call(ann, "search_memory", query="tea")["results"]
