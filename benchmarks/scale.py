@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,8 @@ _SCOPE = "ann"
 _TIME = "2026-01-01T00:00:00Z"
 # The first round is a warm-up.
 _ROUNDS, _CALLS = 7, 50
+# Long enough for a small purge, and for the worker's next sweep, which starts the rewrite.
+_WATCHED_SECONDS = 2.5
 
 
 class _Scope:
@@ -39,9 +42,19 @@ class _Scope:
     def export(self) -> None:
         self._command("export", self._export)
 
-    def erase(self) -> None:
+    def erase(self, scope: str = _SCOPE) -> None:
         self.memhold.http.reopen()
-        assert self.memhold.http.send("DELETE", f"{STORE}/scopes", scope=_SCOPE)["existed"]
+        assert self.memhold.http.send("DELETE", f"{STORE}/scopes", scope=scope)["existed"]
+
+    def slowest_write_after_an_erase(self) -> float:
+        """After a purge, however small, the server rewrites its files, and writes wait for that."""
+        self.memhold.load("leaver", self._prose.notes(10))
+        self.erase("leaver")
+        times, end = [], time.monotonic() + _WATCHED_SECONDS
+        while time.monotonic() < end:
+            times.append(timed(partial(self.memhold.create, _SCOPE, self._prose.note())))
+            time.sleep(0.02)
+        return max(times)
 
     def searches(self, calls: Sequence[int], *, after_write: bool = False) -> list[float]:
         def one() -> float:
@@ -63,13 +76,8 @@ class _Scope:
 def run() -> None:
     with tempfile.TemporaryDirectory() as folder, run_embedded() as small, run_embedded() as large:
         scopes = _Scope(small, _SMALL, Path(folder)), _Scope(large, _LARGE, Path(folder))
-        rows = [
-            *_import_rows(scopes),
-            *_search_rows(scopes),
-            _row("export, s", [timed(s.export) / 1000 for s in scopes]),
-        ]
-        erased, purged = zip(*(_answered_and_settled(scope, scope.erase) for scope in scopes), strict=True)
-        rows += [_row("erase: the reply, ms", erased), _row("erase: until purged, s", [ms / 1000 for ms in purged])]
+        rows = [*_import_rows(scopes), *_search_rows(scopes)]
+        rows += [_row("export, s", [timed(scope.export) / 1000 for scope in scopes]), *_erase_rows(scopes)]
         if all(peaks := [scope.memhold.peak_megabytes() or 0.0 for scope in scopes]):
             rows.append(
                 _row("the server's peak memory, MB", peaks, f"under {_MOST_MEGABYTES}", max(peaks) < _MOST_MEGABYTES)
@@ -99,6 +107,17 @@ def _search_rows(scopes: Sequence[_Scope]) -> list[list[object]]:
             _row(f"{name}, p95 ms", p95),
         ]
     return rows
+
+
+def _erase_rows(scopes: Sequence[_Scope]) -> list[list[object]]:
+    report.progress("erasing")
+    stalls = [scope.slowest_write_after_an_erase() for scope in scopes]
+    erased, purged = zip(*(_answered_and_settled(scope, scope.erase) for scope in scopes), strict=True)
+    return [
+        _row("slowest write after erasing another scope, ms", stalls),
+        _row("erase: the reply, ms", erased),
+        _row("erase: until its rows are purged, s", [milliseconds / 1000 for milliseconds in purged]),
+    ]
 
 
 def _answered_and_settled(scope: _Scope, work: Callable[[], None]) -> tuple[float, float]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 from tokenizers import Tokenizer, Truncation
 
 from benchmarks.corpus import Note
@@ -35,7 +35,8 @@ class MiniLM:
         ids = np.array([self._tokenizer.encode(text, padding=None, truncation=Truncation(256)).ids], np.int64)
         tensors = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector = self._session.run(None, tensors)[0][0].mean(axis=0)
-        return (vector / np.linalg.norm(vector)).tolist()
+        unit: list[float] = (vector / np.linalg.norm(vector)).tolist()
+        return unit
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
         return [self.embed(text) for text in texts]
@@ -43,7 +44,7 @@ class MiniLM:
 
 class Mem0:
     def __init__(self, folder: Path, model: MiniLM) -> None:
-        from mem0 import Memory
+        from mem0 import Memory  # type: ignore[import-not-found]
 
         # Its constructor makes two OpenAI clients, which are dropped unused: `infer=False` needs no language model.
         unused = {"provider": "openai", "config": {"api_key": "unused"}}
@@ -67,7 +68,7 @@ class Mem0:
 
 class LangGraph:
     def __init__(self, folder: Path, model: MiniLM) -> None:
-        from langgraph.store.sqlite import SqliteStore
+        from langgraph.store.sqlite import SqliteStore  # type: ignore[import-not-found]
 
         # As `SqliteStore.from_conn_string` opens it.
         database = sqlite3.connect(folder / "store.db", check_same_thread=False, isolation_level=None)
