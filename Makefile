@@ -56,6 +56,7 @@ tools: $(SAM) .tools/ministack/installed ## Install SAM and the DynamoDB emulato
 
 COMPILE := .tools/uv/bin/uv pip compile --quiet --no-header --no-annotate $(ARGS)
 ANYWHERE := --universal --python-version 3.11
+FOR_PEERS := --universal --python-version 3.12
 ON_LAMBDA := --python-platform linux --python-version 3.13
 
 # Everything that Memhold runs on is constrained by dev.txt, so the versions that are tested are those that ship.
@@ -67,6 +68,8 @@ lock: .tools/uv/bin/uv ## Pin requirements/*.txt again: ARGS=--upgrade takes new
 	$(COMPILE) $(ANYWHERE) requirements/sam.in -o requirements/sam.txt
 	$(COMPILE) --universal --python-version 3.12 requirements/peer-ogx.in -o requirements/peer-ogx.txt
 	$(COMPILE) --universal --python-version 3.12 requirements/peer-stores.in -o requirements/peer-stores.txt
+	$(COMPILE) $(FOR_PEERS) requirements/peer-stores.in -o requirements/peer-stores.txt
+	$(COMPILE) $(FOR_PEERS) requirements/peer-ogx.in -o requirements/peer-ogx.txt
 	$(COMPILE) $(ON_LAMBDA) requirements/lambda.in -c requirements/dev.txt -o requirements/lambda.txt
 	$(COMPILE) $(ON_LAMBDA) requirements/lambda-mcp.in -c requirements/dev.txt -o requirements/lambda-mcp.txt \
 		$$(sed 's/==.*//; s/^/--no-emit-package=/' requirements/lambda.txt)
