@@ -8,7 +8,7 @@ import pytest
 from tests.support.api import ok
 from tests.support.histories import Chat, said
 
-TEXT = "x" * 140
+TEXT = "x" * 143
 
 
 @pytest.fixture
@@ -59,3 +59,10 @@ def test_a_page_does_not_pay_for_the_large_item_after_it(metered_rig, app):
     chat = Chat(app)
     chat.say("A" * 2_000_000, TEXT)
     assert cost(metered_rig, lambda: chat.page(limit=1)) == (2, 2, 0)
+
+
+def test_a_cursor_costs_one_more_read(metered_rig, app):
+    chat = Chat(app)
+    newest = chat.say(*[TEXT] * 40)[-1]
+    assert cost(metered_rig, lambda: chat.page(after=newest)) == (3, 5, 0)
+    assert cost(metered_rig, lambda: chat.page(after=newest), leases="expired")[0] == 5
