@@ -85,7 +85,10 @@ def run_ministack():
         ) as process:
             wait_until(lambda: process.poll() is not None or _accepts(port))
             assert process.poll() is None, log.read_text()
-            yield f"http://127.0.0.1:{port}"
+            url = f"http://127.0.0.1:{port}"
+            # Its first call loads its DynamoDB, which on a busy machine takes longer than a server waits.
+            httpx.post(url, json={}, headers={"X-Amz-Target": "DynamoDB_20120810.ListTables"}, timeout=120)
+            yield url
 
 
 class Server:
