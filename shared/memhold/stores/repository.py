@@ -1,6 +1,7 @@
 """Store records. Everything in a store is keyed by its id, so a new store of the same name starts empty."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -9,10 +10,12 @@ from memhold.backend import Backend
 from memhold.jobs.queue import Job, JobQueue
 from memhold.stores.retention import Retention
 from memhold.table import codec
-from memhold.table.base import ABSENT, Delete, Key, Put, Row, Write
+from memhold.table.base import ABSENT, Delete, Key, Put, Row, TableError, Write
 from memhold.table.shards import sharded_key, sharded_rows
 
 _STORES = "stores"
+# For a note whose delete was cut off before it could remove it.
+_NOTE_SECONDS = 3600
 
 
 class StoredStore(msgspec.Struct, frozen=True, kw_only=True):
@@ -52,7 +55,9 @@ class StoreRepository:
     def __init__(self, backend: Backend) -> None:
         self._table = backend.table
         self._jobs = backend.service(JobQueue)
+        self._leases = backend.leases
         self._lease_seconds = backend.settings.lease_seconds
+        self._clock = backend.clock
 
     def find(self, full_name: str) -> StoredStore | None:
         row = self._table.get(store_key(full_name))
@@ -63,7 +68,11 @@ class StoreRepository:
         return map(to_store, sharded_rows(self._table, _STORES, prefix=prefix, after=after, batch=batch))
 
     def create(self, store: StoredStore) -> None:
-        self._table.transact([Put(_row(store), ABSENT)])
+        # A server that still holds a lease on a deleted store of this name would send the new one's writes there.
+        key = _note_key(store.full_name)
+        if note := self._table.get(key):
+            self._leases.wait_out()
+        self._table.transact([Put(_row(store), ABSENT), Delete(key, note.stamp if note else ABSENT)])
 
     def update(self, store: StoredStore, found: StoredStore) -> None:
         writes: list[Write] = [Put(_row(store), found.stamp)]
@@ -74,8 +83,22 @@ class StoreRepository:
             )
         self._table.transact(writes)
 
-    def delete(self, found: StoredStore) -> None:
-        self._table.transact([Delete(store_key(found.full_name), found.stamp), self._jobs.put(PurgeStore(found.id))])
+    def delete(self, found: StoredStore) -> Row:
+        """Return the note that makes a create of the same name wait."""
+        note = Row(_note_key(found.full_name), codec.encode(None), ttl=self._clock() // 1000 + _NOTE_SECONDS)
+        purge = self._jobs.put(PurgeStore(found.id))
+        self._table.transact([Delete(store_key(found.full_name), found.stamp), purge, Put(note)])
+        return note
+
+    def free_name(self, note: Row) -> None:
+        """Call once the leases have run out."""
+        # The store is gone either way, and a note that stays costs the next create only a wait.
+        with suppress(TableError):
+            self._table.transact([Delete(note.key, note.stamp)])
+
+
+def _note_key(full_name: str) -> Key:
+    return Key(f"deleting#{full_name}", "store")
 
 
 def _row(store: StoredStore) -> Row:

@@ -100,7 +100,8 @@ class StoreService:
     def delete(self, caller: Caller, full_name: str) -> None:
         with self._leases.revoking(also_on=NotFound):
             leased = self._gate.open_store(caller, full_name, Privilege.MANAGE).store
-            retry_conflicts(lambda: self._stores.delete(self._latest(leased)))
+            note = retry_conflicts(lambda: self._stores.delete(self._latest(leased)))
+        self._stores.free_name(note)
 
     def _latest(self, leased: StoredStore) -> StoredStore:
         store = self._stores.find(leased.full_name)
