@@ -33,7 +33,9 @@ def call(operation: Callable[..., Any], **request: Any) -> Any:
             return operation(**request)
         except (exceptions.ClientError, exceptions.BotoCoreError) as error:
             failure = _translate(error)
-            if isinstance(failure, Conflict):
+            # An unanswered attempt may yet arrive and apply. Only a failed condition shows that it cannot, so a mere
+            # clash with another transaction is no reason to start over with a new token.
+            if isinstance(failure, Conflict) and (not unanswered or "ConditionalCheckFailed" in _reasons(error)):
                 raise failure from error
             unanswered |= isinstance(failure, OutcomeUnknown)
     if unanswered:
@@ -57,6 +59,11 @@ def until_processed(send: Callable[[list[Any]], list[Any]], batch: list[Any]) ->
         batch = left
 
 
+def _reasons(error: Exception) -> set[str]:
+    """Return why a transaction was cancelled."""
+    return {reason.get("Code") for reason in getattr(error, "response", {}).get("CancellationReasons", [])}
+
+
 def _translate(error: exceptions.ClientError | exceptions.BotoCoreError) -> TableError:
     """Return what a passing failure means. Any other, such as a missing table or permission, is raised as it is."""
     if isinstance(error, exceptions.EndpointConnectionError | exceptions.ConnectTimeoutError):
@@ -66,7 +73,7 @@ def _translate(error: exceptions.ClientError | exceptions.BotoCoreError) -> Tabl
     if isinstance(error, exceptions.ClientError):
         reply: Any = error.response
         code = reply.get("Error", {}).get("Code")
-        reasons = {reason.get("Code") for reason in reply.get("CancellationReasons", [])}
+        reasons = _reasons(error)
         if reasons & _CANCELLED_BY_CONFLICT:
             return Conflict("a condition failed, or another transaction held a row")
         if code in _THROTTLES or code == "TransactionConflictException" or reasons & _CANCELLED_BY_THROTTLE:
