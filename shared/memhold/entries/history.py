@@ -1,7 +1,6 @@
 """Earlier versions of entries. Each version owns its blob, so the two go together."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice, takewhile
 
 from msgspec.structs import replace
@@ -14,6 +13,7 @@ from memhold.stores.repository import StoreRepository
 from memhold.stores.retention import Retention
 from memhold.table import codec
 from memhold.table.base import Conflict, Key, Put, Row, Table
+from memhold.table.retry import retry_conflicts
 
 _ROWS_PER_STEP = 100
 
@@ -63,7 +63,12 @@ def drop_versions(backend: Backend, job: DropVersions, deadline: Deadline) -> No
 
 
 def retain_history(backend: Backend, job: RetainHistory, deadline: Deadline) -> RetainHistory | None:
-    store = backend.service(StoreRepository).find(job.store_name)
+    return retry_conflicts(lambda: _retain_some(backend, job))
+
+
+def _retain_some(backend: Backend, job: RetainHistory) -> RetainHistory | None:
+    stores = backend.service(StoreRepository)
+    store = stores.find(job.store_name)
     if store is None or store.id != job.space.store_id:
         return None
     rows, after = backend.table.query(job.space.partition(Section.HISTORY), after=job.after, limit=_ROWS_PER_STEP)
@@ -74,8 +79,10 @@ def retain_history(backend: Backend, job: RetainHistory, deadline: Deadline) -> 
             _drop(backend.table, job.space, [row])
         elif row.ttl != (ttl := store.retention.history_ttl(replaced_at)):
             # Conditional, so as not to bring back a version that a purge has just removed.
-            with suppress(Conflict):
-                backend.table.transact([Put(Row(row.key, row.data, ttl=ttl), row.stamp)])
+            backend.table.transact([Put(Row(row.key, row.data, ttl=ttl), row.stamp)])
+    # The job for a later change may have passed these rows already, and found nothing to do.
+    if (latest := stores.find(job.store_name)) and latest.retention != store.retention:
+        raise Conflict("the retention has changed again")
     return replace(job, after=after) if after else None
 
 

@@ -1,6 +1,7 @@
 """Reading entries."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -12,9 +13,13 @@ from memhold.scopes.blobs import read_blobs
 from memhold.scopes.space import Space
 from memhold.stores.retention import Retention
 from memhold.table.base import Key, Row
+from memhold.table.retry import attempts
 
 _LOAD_BYTES_PER_STEP = 2_000_000
 _LOAD_ENTRIES_PER_STEP = 100
+_JUST_WRITTEN_MS = 5000
+# Bounded, since the version may also be missing for good: an import brings no history.
+_LAG_SECONDS = 0.5
 
 
 class EntryRepository:
@@ -51,8 +56,17 @@ class EntryRepository:
     def earlier_versions(
         self, space: Space, entry: StoredEntry, retention: Retention, *, before: int, batch: int
     ) -> Iterator[StoredEntry]:
-        cutoff = retention.history_cutoff(self._clock())
-        return history.earlier_versions(self._table, space, entry, before=before, cutoff_ms=cutoff, batch=batch)
+        now = self._clock()
+        cutoff = retention.history_cutoff(now)
+        # The entry's row can be seen a moment before the version that the same transaction put into its history.
+        just_written = retention.history_days and entry.updated_at > max(cutoff, now - _JUST_WRITTEN_MS)
+        may_lag = just_written and before >= entry.version > entry.oldest_version
+        for _ in attempts(_LAG_SECONDS if may_lag else 0, first_pause=0.01, longest_pause=0.1):
+            walk = history.earlier_versions(self._table, space, entry, before=before, cutoff_ms=cutoff, batch=batch)
+            newest = list(islice(walk, 1))
+            if newest and newest[0].version == entry.version - 1:
+                break
+        return chain(newest, walk)
 
     def with_contents(
         self, space: Space, entries: Iterable[StoredEntry], *, step: int = _LOAD_ENTRIES_PER_STEP
