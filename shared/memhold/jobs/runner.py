@@ -33,16 +33,18 @@ class JobRunner:
 
     def run_due(self, deadline: Deadline, *, slice_seconds: float) -> int:
         """Run jobs, each for a slice at a time, until none is due or the time is up. Return how many were started."""
-        started = 0
+        # By stamp, so that a job whose row could not be removed waits for the next sweep, and does not fill this one.
+        started: set[str] = set()
         while True:
-            before = started
+            before = len(started)
             for row in self._queue.due():
                 if deadline.seconds_left <= 0:
-                    return started
-                self._run(row, Deadline(min(slice_seconds, deadline.seconds_left)))
-                started += 1
-            if started == before:
-                return started
+                    return len(started)
+                if row.stamp not in started:
+                    started.add(row.stamp)
+                    self._run(row, Deadline(min(slice_seconds, deadline.seconds_left)))
+            if len(started) == before:
+                return len(started)
 
     def _run(self, row: Row, deadline: Deadline) -> None:
         try:

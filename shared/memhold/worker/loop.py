@@ -5,7 +5,7 @@ import time
 
 from memhold.backend import Backend
 from memhold.logs import log_failure
-from memhold.table.base import Change, ChangeFeed
+from memhold.table.base import Change, ChangeFeed, TableError
 from memhold.table.sqlite import SqliteTable
 from memhold.worker.worker import SLICE_SECONDS, Worker
 
@@ -37,7 +37,8 @@ class WorkerLoop:
         self._thread = threading.Thread(target=self._run, name="memhold-worker", daemon=True)
         self._failed: list[Change] = []
         self._retry_at = self._sweep_at = self._scrub_at = 0.0
-        self._scrubbed_erasures = 0
+        # None, since the last server may have been killed between a purge and its scrub.
+        self._scrubbed_erasures: int | None = None
 
     def start(self) -> None:
         self._thread.start()
@@ -57,7 +58,10 @@ class WorkerLoop:
             except Exception as error:
                 log_failure("the worker", error)
                 pause = _RETRY_SECONDS
-        self._scrub()
+        try:
+            self._scrub()
+        except TableError as error:
+            log_failure("the last scrub", error)
 
     def _follow_feed(self) -> None:
         changes = self._feed.read()
