@@ -1,9 +1,10 @@
 """The app factory."""
 
+import asyncio
 from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 from fastapi import FastAPI
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -20,14 +21,18 @@ from memhold.web.router import Endpoint
 
 # Replies hold users' memories, and X-API-Key does not keep a shared cache from storing them as Authorization does.
 REPLY_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+# Requests that are served at once. Many may be waiting: for a lease to end, or for DynamoDB.
+_THREADS = 40
 
 
 def create_app(backend: Backend, endpoints: Sequence[Endpoint]) -> FastAPI:
     by_path: dict[str, dict[str, Endpoint]] = {}
     for endpoint in endpoints:
         by_path.setdefault(endpoint.path, {})[endpoint.method] = endpoint
+    # Starlette's own pool takes twice as long to hand a call over, and its first use imports anyio's backend.
+    threads = ThreadPoolExecutor(_THREADS, "memhold-request")
     return FastAPI(
-        routes=[Route(path, _Resource(backend, methods)) for path, methods in by_path.items()],
+        routes=[Route(path, _Resource(backend, methods, threads)) for path, methods in by_path.items()],
         exception_handlers={HTTPException: _no_such_route},
         # An empty id at the end of a path must not be redirected to the collection, least of all on a DELETE.
         redirect_slashes=False,
@@ -39,9 +44,10 @@ def create_app(backend: Backend, endpoints: Sequence[Endpoint]) -> FastAPI:
 class _Resource:
     """Serves the methods of one path."""
 
-    def __init__(self, backend: Backend, methods: dict[str, Endpoint]) -> None:
+    def __init__(self, backend: Backend, methods: dict[str, Endpoint], threads: Executor) -> None:
         self._backend = backend
         self._methods = methods
+        self._threads = threads
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -54,7 +60,8 @@ class _Resource:
             scope["memhold.route"] = endpoint.function.__name__
             try:
                 token = None if endpoint.is_public else read_token(request)
-                response = await run_in_threadpool(self._answer, endpoint, request, token, await read_body(request))
+                call = self._answer, endpoint, request, token, await read_body(request)
+                response = await asyncio.get_running_loop().run_in_executor(self._threads, *call)
             except ClientDisconnect:
                 response = error_response(InvalidParameter("body", "was cut off"), scope["path"])
             except Exception as error:
