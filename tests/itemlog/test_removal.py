@@ -200,3 +200,22 @@ def test_the_embedded_servers_files_lose_a_deleted_items_text(server, store_name
         assert on_disk()
         ok(api.delete(f"{chat.items_url}/{item}"))
     wait_until(lambda: not on_disk())
+
+
+def test_a_conversation_that_lands_while_its_scope_is_purged_goes_in_the_purges_repeat(api, rig, monkeypatch):
+    table, in_flight = rig.backend.table, []
+    Chat(api, "ann@example.com")
+    with monkeypatch.context() as patch:
+        patch.setattr(table, "transact", in_flight.append)
+        Chat(api, "ann@example.com", external_id="plum", items=said("plum"))
+    ok(api.delete(f"{STORE}/scopes", scope="ann@example.com"))
+    query = table.query
+
+    def land_after_the_heads_are_gone(partition, **options):
+        if in_flight and partition.startswith("blobs#"):
+            table.transact(in_flight.pop())
+        return query(partition, **options)
+
+    monkeypatch.setattr(table, "query", land_after_the_heads_are_gone)
+    rig.settle()
+    assert in_flight == rig.rows_holding("ann@example.com") == []

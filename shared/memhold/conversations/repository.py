@@ -15,7 +15,7 @@ from memhold.itemlog.expiry import Expiry
 from memhold.itemlog.records import Log, StoredItem
 from memhold.itemlog.writing import Append, item_removal, log_purge
 from memhold.jobs.queue import Job
-from memhold.scopes.space import Section, Space
+from memhold.scopes.space import Space
 from memhold.stores.retention import Retention
 from memhold.table import codec
 from memhold.table.base import ABSENT, Conflict, Delete, Key, Put, Row, Write
@@ -132,9 +132,9 @@ class ConversationRepository:
 
     def purge_some(self, space: Space) -> bool:
         """Remove some heads of an erased scope, and then the rows that led to them. Return whether there were any."""
-        walk = self._table.rows(_partition(space), prefix=_DETAILS, batch=MAX_TRANSACTION_WRITES)
+        walk = self._table.rows(_partition(space), batch=MAX_TRANSACTION_WRITES)
         rows = list(islice(walk, MAX_TRANSACTION_WRITES))
-        if heads := self._heads(space, rows).values():
+        if heads := self._heads(space, [row for row in rows if row.key.sort.startswith(_DETAILS)]).values():
             self._table.transact([Delete(head_key(head.id), head.stamp) for head in heads])
         self._table.write_many(delete=[row.key for row in rows])
         return bool(rows)
@@ -154,7 +154,8 @@ def _details_put(head: Head, details: Details) -> Put:
 
 
 def _partition(space: Space) -> str:
-    return space.partition(Section.CONVERSATIONS)
+    # Not a `Section`, which an erase empties blindly: that would strand the head of a conversation made just then.
+    return space.partition("conversations")
 
 
 def _details_key(space: Space, conversation_id: str) -> Key:

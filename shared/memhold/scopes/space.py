@@ -13,7 +13,6 @@ class Section(StrEnum):
     HISTORY = "history"
     BLOBS = "blobs"
     REQUESTS = "requests"
-    CONVERSATIONS = "conversations"
     BLOCKS = "blocks"
     BLOCK_LOOKUPS = "block-lookups"
     LOGS = "logs"
