@@ -62,6 +62,18 @@ def test_an_entry_need_not_hold_every_word(api):
     assert found(api, 'Where is the "red" -kayak AND paddle*?') == ["both", "one"]
 
 
+@pytest.mark.parametrize("query", ["WHAT IS THE ZEBRA", "What Is The Zebra", "A zebra. The what?", "What's the zebra?"])
+def test_capitals_alone_do_not_make_stop_words_count(api, query):
+    save(api, "note", "What is the time?")
+    assert found(api, query) == []
+
+
+@pytest.mark.parametrize("filler", ["-", "+", "-'", "\u0301\u0316"])
+def test_words_are_found_beside_an_endless_run_of_marks(api, filler):
+    save(api, "note", f"kayak 1{filler * 60_000}'1 needle")
+    assert found(api, "kayak") == found(api, "needle") == ["note"]
+
+
 def test_a_word_repeated_thousands_of_times_is_still_found(rig, api):
     save(api, "long", "Kayak: " + "kayak " * 40_000 + "needle")
     rig.drain()

@@ -11,7 +11,7 @@ from memhold.search.documents import NEVER, TRAITS, Flag
 from memhold.search.order import key_prefixes, path_of
 from memhold.search.segment import Array, Roster, flagged, newest
 
-_BYTES_PER_ENTRY = 90  # the arrays here, and those that ranking derives from them
+_BYTES_PER_ENTRY = 60  # the arrays here, and a share of those that ranking derives for a corpus that is searched
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ STOP_WORDS = frozenset(
     he him his himself she her hers herself it its itself they them their theirs themselves
     what which who whom whose when where why how whether
     am is are was were be been being have has had having do does did doing done
-    will would shall should can could may might must ought
+    will would shall should can could might must ought
     i'm i've i'd i'll we're we've we'd we'll you're you've you'd you'll he'd he'll she'd she'll
     they're they've they'd they'll isn't aren't wasn't weren't hasn't haven't hadn't don't doesn't didn't
     won't wouldn't shouldn't can't cannot couldn't

@@ -19,6 +19,10 @@ def index_partition(space: Space) -> str:
     return space.id
 
 
+def space_of(key: Key) -> Space:
+    return Space.from_id(key.partition)
+
+
 def manifest_key(space: Space) -> Key:
     return Key(index_partition(space), "manifest")
 

@@ -1,5 +1,6 @@
 """Turns a query into the words to score, and says which of them an entry must hold to be a result."""
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -50,7 +51,7 @@ class Query:
 def parse_query(text: str) -> Query:
     text = normalise(text).strip()
     tokens = list(TOKEN.finditer(text))
-    telling = [token for token in tokens if not _is_stop_word(token[0], opens_query=token is tokens[0])]
+    telling = [token for token in tokens if not _is_stop_word(token)]
     foreign = len(telling) >= SHORTEST_SENTENCE and not all(token[0].isascii() for token in telling)
     query = Query(prefixes_suffice=foreign, asks_for_time=text.lower().startswith(TIME_QUESTIONS))
     for token in telling or tokens:
@@ -67,11 +68,15 @@ def parse_query(text: str) -> Query:
     return query
 
 
-def _is_stop_word(token: str, *, opens_query: bool) -> bool:
-    # "in May", "ask Will" and "US visa" are names.
-    if len(token) > 1 and "'" not in token and (token.isupper() or (token.istitle() and not opens_query)):
+def _is_stop_word(token: re.Match[str]) -> bool:
+    word, query = token[0].removesuffix("'s"), token.string
+    if word.lower() not in STOP_WORDS:
         return False
-    return token.lower().removesuffix("'s") in STOP_WORDS
+    # Capitals make a name, as in "US visa" and "ask Will", unless they are everywhere or start a sentence.
+    if len(word) == 1 or "'" in word or query.isupper() or query.istitle():
+        return True
+    starts_sentence = query[: token.start()].rstrip()[-1:] in ("", ".", "?", "!", ":", '"')
+    return not (word.isupper() or (word.istitle() and not starts_sentence))
 
 
 def _add_unspaced(query: Query, run: str, size: int) -> None:

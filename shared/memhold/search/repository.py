@@ -1,5 +1,6 @@
 """Reading and writing the index table, with a cache of what never changes."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -13,8 +14,9 @@ from memhold.search.codec import Head
 from memhold.search.keys import Part
 from memhold.search.manifest import Manifest, SegmentInfo
 from memhold.search.segment import Array, Postings, Segment
+from memhold.settings import Settings
 from memhold.table import codec as values
-from memhold.table.base import ABSENT, Conflict, Key, Put, Row
+from memhold.table.base import ABSENT, Conflict, Key, Put, Row, Unavailable
 from memhold.table.retry import retry_conflicts
 
 T = TypeVar("T")
@@ -38,7 +40,7 @@ class Listing(NamedTuple):
 class IndexRepository:
     def __init__(self, backend: Backend) -> None:
         self._table = backend.index
-        self.cache = Cache(HYBRID_CACHE_BYTES if backend.settings.embedder else KEYWORD_CACHE_BYTES)
+        self.cache = Cache(_cache_bytes(backend.settings))
 
     def listing(self, space: Space, *, also_blocks: Sequence[Key] = ()) -> Listing:
         """Read the manifest. In the same round trip, cache blocks that will be needed if it has not changed."""
@@ -145,8 +147,10 @@ class IndexRepository:
         rows = self._table.get_many_lagging(wanted) if wanted else {}
         if missed := [key for key in wanted if key not in rows]:
             rows |= self._table.get_many(missed)
-        if len(rows) < len(wanted):
-            raise SegmentGone("the index lacks a segment; if that lasts, run `memhold reindex`")
+        if gone := next((key for key in missed if key not in rows), None):
+            if any(info.id == keys.segment_of(gone) for info in self.listing(keys.space_of(gone)).manifest.segments):
+                raise Unavailable("the search index has lost rows; `memhold reindex` rebuilds it")
+            raise SegmentGone("a segment was merged away")
         return rows
 
     def _cache_blocks(self, rows: Mapping[Key, Row]) -> dict[Key, Postings]:
@@ -154,6 +158,12 @@ class IndexRepository:
         for key, block in blocks.items():
             self.cache.put(key, block)
         return blocks
+
+
+def _cache_bytes(settings: Settings) -> int:
+    if function_megabytes := os.environ.get("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"):
+        return int(function_megabytes) * 1_000_000 // 4
+    return HYBRID_CACHE_BYTES if settings.embedder else KEYWORD_CACHE_BYTES
 
 
 def _bytes(row: Row) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -15,7 +16,7 @@ Array = NDArray[Any]
 _STRING_OVERHEAD = 60
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Roster:
     """The documents of a segment, in key order. A document's number is its place here."""
 
@@ -29,12 +30,12 @@ class Roster:
     def deleted(self) -> Array:
         return flagged(self.traits, Flag.DELETED)
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         return self.traits.nbytes + _strings_size(self.keys)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Postings:
     """Sorted terms. Those of term `i` are `documents[starts[i]:starts[i + 1]]`, with `counts` alongside."""
 
@@ -43,7 +44,7 @@ class Postings:
     documents: Array
     counts: Array
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         return self.starts.nbytes + self.documents.nbytes + self.counts.nbytes + _strings_size(self.terms)
 

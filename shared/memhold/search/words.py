@@ -20,9 +20,10 @@ _LETTER = f"(?:[^\\W_{_HAN_KANA_HANGUL}{_THAI_LAO_BURMESE_KHMER}]|(?![{_THAI_LAO
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
 
 # A token is a run of a script that puts no spaces between words, or letters with the punctuation that names hold.
+# Never more than two such marks in a row, which keeps every pattern below linear in time.
 TOKEN = re.compile(
     f"(?P<han>[{_HAN_KANA_HANGUL}]+)|(?P<thai>[{_THAI_LAO_BURMESE_KHMER}]+)|(?P<emoji>[{_EMOJI}])"
-    f"|(?P<name>{_LETTER}+(?:(?:[-_.@'+]+|(?<=\\d)[,:/](?=\\d)){_LETTER}+)*(?:(?<=[A-Za-z])(?:\\+\\+|#)(?!\\w))?)"
+    f"|(?P<name>{_LETTER}+(?:(?:[-_.@'+]{{1,2}}|(?<=\\d)[,:/](?=\\d)){_LETTER}+)*(?:(?<=[A-Za-z])(?:\\+\\+|#)(?!\\w))?)"
 )
 _PART_BREAK = re.compile(
     r"[-_.@,:/]+|\+(?=\w)|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
@@ -34,6 +35,8 @@ _JOINER = re.compile(r"(?<!\d)[-_.@+]+(?=\w)|[-_.@+]+(?=[^\W\d])")
 _ARTICLE = re.compile(r"^(?:[cdjlmnst]|qu|dell|all|nell|un)'(?=\w\w)")
 _ENDING = re.compile(r"(?<=\w)'s$|(?<=\w\w)'(?!(?:t|re|ve|ll|d)$).*")
 
+# Normalising takes time quadratic in a run of combining marks, so it goes piece by piece, cut at spaces.
+_PIECE = re.compile(r".{1,400}(?:\s|$)|.{1,400}", re.DOTALL)
 _INVISIBLE = dict.fromkeys([0xAD, 0x640, 0x200C, 0x200D, 0x200E, 0x200F, 0x2060, 0xFE0F, 0xFEFF])
 _TYPOGRAPHY = _INVISIBLE | str.maketrans("’ʼ‐\u200b", "''- ")
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel signs, and the Devanagari dot: writers often omit them.
@@ -55,7 +58,9 @@ _STEMMING = threading.Lock()  # a Stemmer keeps state between calls
 
 
 def normalise(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(text)).translate(_TYPOGRAPHY)
 
 
 def split_name(name: str) -> tuple[str, list[str]]:
