@@ -92,3 +92,15 @@ def test_a_files_size_is_written_the_same(api, tmp_path, size):
         tool.call({"command": "create", "path": "/memories/a", "file_text": "x" * size})
     theirs, ours = (tool.call({"command": "view", "path": "/memories"}).split("\n")[-1] for tool in tools)
     assert ours == theirs
+
+
+def test_moving_a_folder_into_itself_fails_and_leaves_the_same_folders(api, tmp_path):
+    tools = BetaLocalFilesystemMemoryTool(str(tmp_path)), MemoryTool(client_on(api), store=STORE_NAME, scope="ann")
+    commands = [
+        {"command": "create", "path": "/memories/a/file", "file_text": "x"},
+        {"command": "rename", "old_path": "/memories/a", "new_path": "/memories/a/b/c"},
+        {"command": "view", "path": "/memories"},
+    ]
+    theirs, ours = ([outcome(tool, command) for command in commands] for tool in tools)
+    assert ours == theirs
+    assert ours[1] is None

@@ -68,8 +68,6 @@ class Files:
         raise Refused(f"{path} keeps being changed by someone else. Nothing was written; try again.")
 
     def delete(self, path: str) -> None:
-        if path == TOP:
-            raise Refused(f"The {TOP} directory itself cannot be deleted. Delete the files in it by name.")
         for file in self._files_at(path):
             self._delete_file(file)
         self._emptied = self._emptied - self._emptied_within(path)
@@ -84,6 +82,8 @@ class Files:
         files = self._files_at(path)
         self._check_free(new_path)
         if new_path.startswith(f"{path}/"):
+            # The SDK's tool has made the folders on the way by the time it finds this out.
+            self._keep_parent(new_path)
             raise Refused(f"{path} cannot be moved into itself.")
         try:
             # All are checked before any moves, so that a path that grows too long cannot split a folder.
@@ -102,7 +102,9 @@ class Files:
         return _missing(path)
 
     def _files_at(self, path: str) -> list[str]:
-        """Return the file at the path, or else all that are below it."""
+        """Return the file at the path, or else all that are below it, to be deleted or moved."""
+        if path == TOP:
+            raise Refused(f"The {TOP} directory itself cannot be deleted or moved. Name something in it.")
         files = [path] if self.find(path) else [entry.path for entry in self._below(path)]
         if not files and not self._emptied_within(path):
             raise _missing(path)
