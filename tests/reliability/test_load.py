@@ -1,0 +1,37 @@
+"""Sixty-four clients with mixed work: for a minute in the long mode, and for a few seconds in CI."""
+
+import re
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.reliability.depth import LONG, depth
+from tests.reliability.traffic import new_clients, statuses, working
+from tests.support.processes import run_server
+
+SECONDS = depth(quick=4, long=60)
+SAMPLES = 6
+
+
+def resident_megabytes(process):
+    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) // 1024
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the server's memory from /proc")
+def test_many_clients_get_no_server_error_and_memory_levels_off(tmp_path):
+    with run_server(tmp_path) as server:
+        clients, megabytes = new_clients([server.url], 64), []
+        with working(clients):
+            for _ in range(SAMPLES):
+                time.sleep(SECONDS / SAMPLES)
+                megabytes.append(resident_megabytes(server.process))
+        print(f"{SECONDS} s; replies: {dict(statuses(clients))}; resident MB: {megabytes}")
+        assert set(statuses(clients)) == {200}
+        for client in clients:
+            client.check()
+    assert "ERROR" not in server.log.read_text()
+    # A few seconds end while the caches are still filling.
+    if LONG:
+        assert megabytes[-1] <= 1.1 * megabytes[-3]
