@@ -20,6 +20,7 @@ from memhold.blocks.repository import RECORDS_PER_DELETE, BlockRepository
 from memhold.errors import InvalidParameter, MemholdError
 from memhold.itemlog.reading import LogReader
 from memhold.itemlog.records import Log, StoredItem
+from memhold.itemlog.turns import Turns
 from memhold.itemlog.writing import Append, NewItem
 from memhold.jobs.queue import Deadline, OutOfTime
 from memhold.logs import log_failure
@@ -40,6 +41,7 @@ class BlockWriter:
         self._gate = backend.service(Gate)
         self._block_gate = backend.service(BlockGate)
         self._records = backend.service(BlockRepository)
+        self._turns = backend.service(Turns)
         self._clock = backend.clock
 
     def add(self, caller: Caller, request: AddMemory) -> AddedMemory:
@@ -85,7 +87,9 @@ class BlockWriter:
             self._records.append(space, record, append, retention, now, *also)
             return added
 
-        return retry_conflicts(attempt)
+        with suppress(Conflict):
+            return attempt()
+        return self._turns.retry((space, record_id), attempt)
 
     def delete(self, caller: Caller, request: MemoryFilters) -> DeletedMemories:
         wanted = Filter(request.workflow, request.conversation, request.block_id, request.block_name)

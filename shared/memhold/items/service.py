@@ -25,6 +25,7 @@ from memhold.conversations.repository import ConversationRepository, Head
 from memhold.errors import NotFound
 from memhold.itemlog.reading import LogReader
 from memhold.itemlog.records import StoredItem
+from memhold.itemlog.turns import Turns
 from memhold.itemlog.writing import Append, NewItem
 from memhold.paging import page_size, take_page
 from memhold.scopes.idempotency import Receipt
@@ -37,6 +38,7 @@ class ItemService:
         self._backend = backend
         self._gate = backend.service(ConversationGate)
         self._conversations = backend.service(ConversationRepository)
+        self._turns = backend.service(Turns)
         self._clock = backend.clock
 
     def append(self, caller: Caller, conversation_id: str, request: CreateItems) -> ItemList:
@@ -66,7 +68,7 @@ class ItemService:
         # Most appends bring new ids and a new key, so the first try leaves both checks to the transaction.
         with suppress(Conflict):
             return commit(head, ids_checked=False)
-        return retry_conflicts(check_and_commit)
+        return self._turns.retry(head.id, check_and_commit)
 
     def get(self, caller: Caller, conversation_id: str, item_id: str) -> Item:
         def attempt() -> Item:
