@@ -23,7 +23,8 @@ _PARALLEL_BATCHES = 16
 def connect(service: str = "dynamodb") -> Any:
     """Make a client from boto3's usual settings. It never retries: `call` does, and knows what each failure means."""
     config = Config(
-        retries={"total_max_attempts": 1},
+        # Only the legacy mode raises on a wrong checksum. The others return the damaged reply of their last attempt.
+        retries={"mode": "legacy", "total_max_attempts": 1},
         connect_timeout=2,
         read_timeout=5,
         max_pool_connections=64,
