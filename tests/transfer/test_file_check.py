@@ -48,7 +48,7 @@ def with_line(number, replacement):
     ("number", "replacement", "problem"),
     [
         (1, entry_line("a"), "is not the header"),
-        (1, {"type": "header", "format": "memhold-export", "version": 2}, "another format version"),
+        (1, {"type": "header", "format": "memhold-export", "version": 2}, "needs a later Memhold"),
         (2, b'{"type": "entry", "contents": "secret', "must be valid JSON: see column 31"),
         (2, b'{"type": "entry", "contents": "secret \xe9"}', "must be UTF-8"),
         (2, b"[" * 100_000, "must nest at most"),

@@ -74,4 +74,4 @@ def test_the_stores_function_starts_without_the_importers():
     code = "import sys, memhold.web.families as f; f.endpoints('stores'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "memhold.transfer.routes" in loaded
-    assert not {"memhold.entries.transaction", "memhold.itemlog.writing", "httpx"} & set(loaded)
+    assert not {"memhold.transfer.models", "memhold.transfer.service"} & set(loaded)

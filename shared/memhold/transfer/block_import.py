@@ -79,8 +79,10 @@ class BlockImport(LogImport):
             self._commit(record, ledger, items)
             progress.appended(len(items))
         else:
-            numbers = range(progress.number, min(record.log.length, progress.number + len(items)))
+            numbers = range(progress.number, min(record.log.length, progress.number + _MESSAGES_PER_STEP))
             for here in self._reader.walk(record.log, numbers):
+                if progress.position - start == len(items):
+                    break
                 imported = ledger.holds(progress.number)
                 # Once the two have parted, a message written here is not the source's, even if both say "yes".
                 comparable = imported or progress.number == progress.position

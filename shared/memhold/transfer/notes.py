@@ -73,8 +73,9 @@ class NotesFolder:
 
 def _entry_path(name: Path) -> str:
     try:
-        return check_path(ROOT + name.as_posix())
-    except UnicodeEncodeError:
+        # From the name's bytes, so that it is the same in any locale.
+        return check_path(ROOT + os.fsencode(name.as_posix()).decode())
+    except UnicodeDecodeError:
         raise ValueError("has a name that is not UTF-8; rename it") from None
     except ValueError as error:
         raise ValueError(f"has a name that no entry can have: a path {error}") from None

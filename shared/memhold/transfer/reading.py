@@ -34,10 +34,13 @@ def read_export(file: BinaryIO, problems: Problems, advance: Callable[[int], obj
         try:
             line = _parse(data, is_first=structure.lines == 0)
         except ValueError as error:
-            cut = "" if data.endswith(b"\n") or number == 1 else "; the file ends inside this line, so it was cut short"
-            problems.add(f"line {number}: {error}{cut}")
-            if structure.lines == 0 or cut:
+            if structure.lines == 0:
+                problems.add(f"line {number}: {error} (import takes a file of `memhold export`, or a folder of notes)")
                 return
+            if not data.endswith(b"\n"):
+                problems.add(f"line {number}: {error}; the file ends inside this line, so it was cut short")
+                return
+            problems.add(f"line {number}: {error}")
             structure.pass_damaged()
             continue
         if fault := structure.fault(line):
@@ -58,11 +61,9 @@ def _parse(data: bytes, *, is_first: bool) -> Model:
         fields = parse_object(data.rstrip(b"\r\n"), max_depth=MAX_DEPTH - 1)
         kind = fields.pop("type", None)
         if is_first and (kind != "header" or fields.get("format") != FORMAT):
-            raise ValueError("is not the header that starts every file of `memhold export`")
+            raise ValueError("is not the header of an export")
         if is_first and fields.get("version") != FORMAT_VERSION:
-            raise ValueError(
-                f"is of another format version than {FORMAT_VERSION}, which this release reads; upgrade it"
-            )
+            raise ValueError(f"version must be {FORMAT_VERSION}: a later format version needs a later Memhold")
         if not isinstance(kind, str) or kind not in LINE_TYPES:
             raise ValueError(f"type must be one of {', '.join(LINE_TYPES)}")
         try:

@@ -1,7 +1,4 @@
-"""The server's side of an import.
-
-These routes share a Lambda function with the stores, so each method imports its work when it is first called.
-"""
+"""The server's side of an import."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,8 +8,13 @@ from memhold.access.privileges import Privilege
 from memhold.backend import Backend
 from memhold.entries.models import MAX_BATCH_ENTRIES
 from memhold.errors import InvalidParameter
+from memhold.itemlog.writing import NewItem
 from memhold.jobs.queue import Deadline
 from memhold.table.base import REFUSALS
+from memhold.transfer.block_import import BlockImport
+from memhold.transfer.conversation_import import ConversationImport
+from memhold.transfer.entry_import import EntryImporter
+from memhold.transfer.items import imported_items
 from memhold.transfer.models import (
     ImportBlockRecord,
     ImportConversation,
@@ -23,6 +25,7 @@ from memhold.transfer.models import (
     ImportPart,
     Outcome,
 )
+from memhold.transfer.uploads import read_upload, save_part
 
 _NEEDS = (Privilege.MANAGE, Privilege.WRITE)
 
@@ -36,8 +39,6 @@ class ImportService:
         self._gate = backend.service(Gate)
 
     def entries(self, caller: Caller, full_name: str, request: ImportEntries) -> ImportedEntries:
-        from memhold.transfer.entry_import import EntryImporter
-
         deadline = Deadline(self.seconds_per_request)
         if not request.entries:
             for need in _NEEDS:
@@ -61,10 +62,6 @@ class ImportService:
         return ImportedEntries(outcomes=outcomes)
 
     def conversation(self, caller: Caller, full_name: str, request: ImportConversation) -> ImportedLog:
-        from memhold.transfer.conversation_import import ConversationImport
-        from memhold.transfer.items import imported_items
-        from memhold.transfer.uploads import read_upload
-
         deadline = Deadline(self.seconds_per_request)
         access = self._open(caller, full_name, request.conversation.scope)
         if request.upload and request.items:
@@ -75,9 +72,6 @@ class ImportService:
         return ConversationImport(self._backend, access, request).run(items, deadline)
 
     def block_record(self, caller: Caller, full_name: str, request: ImportBlockRecord) -> ImportedLog:
-        from memhold.itemlog.writing import NewItem
-        from memhold.transfer.block_import import BlockImport
-
         deadline = Deadline(self.seconds_per_request)
         access = self._open(caller, full_name, request.record.scope)
         if request.cursor is None and not request.messages:
@@ -86,8 +80,6 @@ class ImportService:
         return BlockImport(self._backend, access, request).run(messages, deadline)
 
     def part(self, caller: Caller, full_name: str, request: ImportPart) -> None:
-        from memhold.transfer.uploads import save_part
-
         save_part(self._backend, self._gate.space_to_write(self._open(caller, full_name, request.scope)), request)
 
     def _open(self, caller: Caller, full_name: str, scope: str) -> ScopeAccess:
