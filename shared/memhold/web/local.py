@@ -1,6 +1,8 @@
 """Serving every family, the API docs and the worker in one process."""
 
+import ctypes
 import gc
+import platform
 import socket
 import sys
 from collections.abc import AsyncIterator
@@ -16,6 +18,9 @@ from memhold.web.app import create_app
 from memhold.web.bounded_http import BoundedHttp
 from memhold.web.families import endpoints
 from memhold.worker.loop import WorkerLoop
+
+# From glibc's malloc.h.
+_M_ARENA_MAX = -8
 
 
 def local_app(backend: Backend) -> FastAPI:
@@ -43,6 +48,9 @@ def serve(backend: Backend, listener: socket.socket, tls_file: Path | None) -> N
     app.router.lifespan_context = running_worker
     # A request waits this long for the interpreter at each step while the indexer computes. The default is 5 ms.
     sys.setswitchinterval(0.0005)
+    # glibc gives each thread a heap of its own, and every one of them keeps the memory of its largest search.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     gc.freeze()
     # No access log: a query holds scopes and paths, which are users' text.
     config = uvicorn.Config(
