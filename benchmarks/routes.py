@@ -104,5 +104,9 @@ CASES: dict[str, Case] = {
 def run() -> None:
     with both_sizes() as sizes:
         report.table(["Route", *COLUMNS], [sizes.row(f"`{name}`", case) for name, case in CASES.items()])
+        if all(peaks := [workload.memhold.peak_megabytes() for workload in sizes]):
+            report.paragraph(
+                "The server's peak memory was {:.0f} MB at the usual size, and {:.0f} MB at tenfold.".format(*peaks)
+            )
     if untimed := {endpoint.function.__name__ for endpoint in endpoints() if endpoint.documented} - CASES.keys():
         report.paragraph(f"**Not timed:** {', '.join(sorted(untimed))}")

@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from benchmarks.embedded import Embedded, run_embedded
 from benchmarks.timing import in_turns, timed
 from memhold.transfer.lines import FORMAT, FORMAT_VERSION
 from memhold.transfer.writing import write_export
-from tests.support.api import STORE, STORE_NAME
+from tests.support.api import ENTRIES, STORE, STORE_NAME
 
 _SMALL, _LARGE = 10_000, 100_000
 _MOST_SEARCH_GROWTH, _LEAST_IMPORT_RATE, _MOST_MEGABYTES = 4, 2000, 300
@@ -23,6 +24,7 @@ _SCOPE = "ann"
 _TIME = "2026-01-01T00:00:00Z"
 # The first round is a warm-up.
 _ROUNDS, _CALLS = 7, 50
+_CALLERS, _CALLS_EACH = 16, 20
 # Long enough for a small purge, and for the worker's next sweep, which starts the rewrite.
 _WATCHED_SECONDS = 2.5
 
@@ -67,6 +69,16 @@ class _Scope:
         self.memhold.settle()
         return times
 
+    def searches_a_second(self) -> float:
+        def ask(queries: Sequence[str]) -> None:
+            http = self.memhold.connect(_SCOPE)
+            for query in queries:
+                http.send("POST", f"{ENTRIES}:search", query=query)
+
+        shares = [self._prose.questions(self._notes, _CALLS_EACH) for _ in range(_CALLERS)]
+        with ThreadPoolExecutor(_CALLERS) as callers:
+            return _CALLERS * _CALLS_EACH / timed(lambda: list(callers.map(ask, shares))) * 1000
+
     def _command(self, name: str, file: Path) -> None:
         command = [sys.executable, "-m", "memhold", name, str(file), "--store", STORE_NAME]
         done = subprocess.run(command, env=self.memhold.command_environment(), capture_output=True, text=True)
@@ -106,7 +118,8 @@ def _search_rows(scopes: Sequence[_Scope]) -> list[list[object]]:
             _row(f"{name}, p50 ms", p50, f"at most {_MOST_SEARCH_GROWTH} times", met),
             _row(f"{name}, p95 ms", p95),
         ]
-    return rows
+    rates = [scope.searches_a_second() for scope in scopes]
+    return [*rows, _row(f"searches a second, {_CALLERS} callers at once", rates)]
 
 
 def _erase_rows(scopes: Sequence[_Scope]) -> list[list[object]]:
