@@ -2,9 +2,10 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field, model_validator
 
 MAX_BODY_BYTES = 2_800_000
 MAX_ID_BYTES = 256
@@ -28,6 +29,13 @@ class Model(BaseModel, defer_build=True):
 
 class StrictModel(Model, extra="forbid"):
     """For requests in which a misspelt field could destroy or expose data."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_unknown_fields(cls, body: Any) -> Any:
+        """One is enough to refuse. pydantic would describe them all, which for a full body takes hundreds of MB."""
+        enough = len(cls.model_fields) + 1
+        return dict(islice(body.items(), enough)) if isinstance(body, dict) and len(body) > enough else body
 
 
 class Empty(Model):
