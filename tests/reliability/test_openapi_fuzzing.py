@@ -94,4 +94,5 @@ def test_successful_reply_is_on_the_schema(world, name):
     reply = world.send(REQUESTS[name])
     path = reply.request.url.path.replace("/v1/conv", "/api/2.1/unity-catalog/conv")
     assert reply.status_code == 200
-    schema().find_operation_by_path(reply.request.method, path).Case().validate_response(reply, checks=CHECKS)
+    operation = schema().find_operation_by_path(reply.request.method, path)
+    operation.Case(path_parameters=existing(world.names)[0]).validate_response(reply, checks=CHECKS)

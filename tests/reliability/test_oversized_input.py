@@ -5,7 +5,10 @@ import socket
 from contextlib import suppress
 
 import pytest
+from pydantic import ValidationError
 
+from memhold.conversations.models import CreateConversation
+from memhold.entries.models import UpdateEntry
 from tests.support.api import ENTRIES, Api, ok
 
 # Several times what the sockets' buffers can hold.
@@ -47,3 +50,20 @@ def test_limit_on_a_head_counts_each_request_of_a_connection_alone(server, store
     for number in range(5):
         path, contents = f"/memories/{number}", "a" * 200_000
         ok(api.post(ENTRIES.replace("main.default.notes", store_name), scope="ann", path=path, contents=contents))
+
+
+MANY_KEYS = dict.fromkeys(map(str, range(10_000)), 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "body"),
+    [
+        (UpdateEntry, {"path": "/memories/a", "description": "tea", **MANY_KEYS}),
+        (UpdateEntry, {"path": "/memories/a", "replace_all": {"contents": "tea", **MANY_KEYS}}),
+        (CreateConversation, {"metadata": MANY_KEYS}),
+    ],
+)
+def test_body_with_many_bad_fields_is_refused_without_an_error_for_each(model, body):
+    with pytest.raises(ValidationError) as refusal:
+        model.model_validate(body)
+    assert refusal.value.error_count() < 20
