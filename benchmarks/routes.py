@@ -104,7 +104,7 @@ CASES: dict[str, Case] = {
 def run() -> None:
     with both_sizes() as sizes:
         report.table(["Route", *COLUMNS], [sizes.row(f"`{name}`", case) for name, case in CASES.items()])
-        if all(peaks := [workload.memhold.peak_megabytes() for workload in sizes]):
+        if all(peaks := [workload.memhold.peak_megabytes() or 0.0 for workload in sizes]):
             report.paragraph(
                 "The server's peak memory was {:.0f} MB at the usual size, and {:.0f} MB at tenfold.".format(*peaks)
             )

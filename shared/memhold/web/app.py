@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
@@ -60,8 +61,8 @@ class _Resource:
             scope["memhold.route"] = endpoint.function.__name__
             try:
                 token = None if endpoint.is_public else read_token(request)
-                call = self._answer, endpoint, request, token, await read_body(request)
-                response = await asyncio.get_running_loop().run_in_executor(self._threads, *call)
+                answer = partial(self._answer, endpoint, request, token, await read_body(request))
+                response = await asyncio.get_running_loop().run_in_executor(self._threads, answer)
             except ClientDisconnect:
                 response = error_response(InvalidParameter("body", "was cut off"), scope["path"])
             except Exception as error:
