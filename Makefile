@@ -66,8 +66,6 @@ lock: .tools/uv/bin/uv ## Pin requirements/*.txt again: ARGS=--upgrade takes new
 	$(COMPILE) $(ANYWHERE) pyproject.toml requirements/oldest-agents.in -o requirements/oldest-agents.txt
 	$(COMPILE) $(ANYWHERE) requirements/ministack.in -o requirements/ministack.txt
 	$(COMPILE) $(ANYWHERE) requirements/sam.in -o requirements/sam.txt
-	$(COMPILE) --universal --python-version 3.12 requirements/peer-ogx.in -o requirements/peer-ogx.txt
-	$(COMPILE) --universal --python-version 3.12 requirements/peer-stores.in -o requirements/peer-stores.txt
 	$(COMPILE) $(FOR_PEERS) requirements/peer-stores.in -o requirements/peer-stores.txt
 	$(COMPILE) $(FOR_PEERS) requirements/peer-ogx.in -o requirements/peer-ogx.txt
 	$(COMPILE) $(ON_LAMBDA) requirements/lambda.in -c requirements/dev.txt -o requirements/lambda.txt
