@@ -28,7 +28,7 @@ def pauses(monkeypatch):
 
 @pytest.fixture(scope="session")
 def _seeded_world(tmp_path_factory):
-    return World.embedded(tmp_path_factory.mktemp("world"))
+    return World(tmp_path_factory.mktemp("world"))
 
 
 @pytest.fixture

@@ -16,13 +16,12 @@ from botocore.exceptions import (
 from memhold.backend import open_dynamodb
 from memhold.settings import Settings
 from tests.reliability import wire as faults
-from tests.reliability.catalog import WRITES
 from tests.reliability.inline import InlineRig
-from tests.reliability.view import differences
 from tests.reliability.wire import Wire, applied_and, cancelled, error, raising
-from tests.reliability.world import SETTINGS, World
+from tests.reliability.world import SETTINGS
 from tests.support.api import ENTRIES, STORE, ok, refused
 from tests.support.processes import dynamodb_environment
+from tests.support.seeding import everything, seed
 
 PATH = "/memories/a"
 TRANSACT, GET, WRITE = "TransactWriteItems", "BatchGetItem", "BatchWriteItem"
@@ -155,15 +154,23 @@ def test_body_whose_chunks_stay_unprocessed_is_not_committed(api, wire):
 
 
 @pytest.mark.on_engines("ministack")
-def test_every_family_is_right_when_each_batch_and_page_holds_one_row(world, backend):
-    worlds, wire = (world, World(backend)), Wire(backend.table.client)
-    wire.script(GET, then=faults.reading_only(1))
-    wire.script(WRITE, then=faults.writing_only(1))
-    wire.script("Query", then=faults.one_row_a_page)
-    for each_world in worlds:
-        for name in ("delete_many_records", "create_batch", "append_large_item", "add_message", "delete_entry"):
-            ok(each_world.send(WRITES[name]))
-        with each_world.process() as rig:
-            rig.drain()
-    assert differences(worlds[1].look(), worlds[0].look()) == {}
-    assert worlds[1].census() == worlds[0].census()
+def test_every_family_is_right_when_each_batch_and_page_holds_one_row(rig):
+    wire = Wire(rig.backend.table.client)
+
+    def starve():
+        wire.script(GET, then=faults.reading_only(1))
+        wire.script(WRITE, then=faults.writing_only(1))
+        wire.script("Query", then=faults.one_row_a_page)
+
+    starve()
+    rig.api.create_store()
+    conversation = seed(rig.api, "ann", "zanzibar", entries=4)
+    rig.drain()
+    starved = everything(rig.api, "ann", "zanzibar", conversation)
+    assert all("zanzibar" in reply for reply in starved)
+    wire.mend()
+    assert everything(rig.api, "ann", "zanzibar", conversation) == starved
+    starve()
+    ok(rig.api.delete(f"{STORE}/scopes", scope="ann"))
+    rig.drain()
+    assert rig.rows_holding("zanzibar") == []

@@ -66,8 +66,8 @@ def test_two_requests_end_as_if_in_turn(world, slow):
     world.send(REQUESTS[slow], recorder := Recorder())
     last = len(recorder.calls) - 1
     cases = sample(product(rivals(slow), range(last + 1)), quick=1, seed=slow)
-    # Always the closest race of all: a request against its own twin, just before it commits.
-    cases += [(slow, last)] if slow in rivals(slow) else []
+    # Always these races, just before the commit: against the request's own twin, and a change of retention.
+    cases += [(fast, last) for fast in (slow, "shorten_retention") if fast in rivals(slow) and slow in WRITES]
     orders = {}
     for fast, number in cases:
         if fast not in orders:

@@ -14,8 +14,6 @@ from memhold.search.manifest import Manifest
 from memhold.settings import Settings
 from memhold.table import codec
 from memhold.table.base import Key, Row
-from memhold.table.dynamodb import to_row
-from memhold.table.sqlite import SqliteTable
 from tests.reliability.contents import fill
 from tests.reliability.faults import TappedTable
 from tests.reliability.inline import InlineRig
@@ -30,7 +28,7 @@ class StillClock:
     """Moves only when told to, so that the same requests always leave the same times."""
 
     def __init__(self):
-        # In 2100, so that an emulator's own TTL removes nothing.
+        # In 2100, so that nothing written under it expires by a real clock.
         self.ms = 4_102_444_800_000
 
     def __call__(self):
@@ -64,7 +62,8 @@ def assert_same(found, wanted, where):
 
 
 class World:
-    def __init__(self, backend):
+    def __init__(self, folder):
+        backend = open_scratch(folder)
         self.raw = Backend(backend.table, backend.index, SETTINGS, StillClock())
         with self.process() as rig:
             self.names = fill(rig)
@@ -76,10 +75,6 @@ class World:
     def untouched(self):
         self.reset()
         return self.outcome()
-
-    @classmethod
-    def embedded(cls, folder):
-        return cls(open_scratch(folder))
 
     @contextmanager
     def process(self, tap=None):
@@ -145,11 +140,6 @@ def _kind(key):
 
 
 def stored_rows(table):
-    if isinstance(table, SqliteTable):
-        with closing(sqlite3.connect(table.path)) as database:
-            found = database.execute("SELECT pk, sk, data, stamp, ttl FROM rows").fetchall()
-        rows = [Row(Key(partition, sort), *rest) for partition, sort, *rest in found]
-    else:
-        pages = table.client.get_paginator("scan").paginate(TableName=table.name)
-        rows = [to_row(item) for page in pages for item in page["Items"]]
-    return {row.key: row for row in rows}
+    with closing(sqlite3.connect(table.path)) as database:
+        found = database.execute("SELECT pk, sk, data, stamp, ttl FROM rows").fetchall()
+    return {Key(partition, sort): Row(Key(partition, sort), *rest) for partition, sort, *rest in found}

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from memhold.backend import Backend
 from memhold.jobs.queue import Job, JobQueue
+from memhold.settings import SETTLE_SECONDS
 from memhold.stores.retention import Retention
 from memhold.table import codec
 from memhold.table.base import ABSENT, Delete, Key, Put, Row, TableError, Write
@@ -77,10 +78,9 @@ class StoreRepository:
     def update(self, store: StoredStore, found: StoredStore) -> None:
         writes: list[Write] = [Put(_row(store), found.stamp)]
         if store.retention != found.retention:
-            # After the leases, so that nobody still writes under the old settings.
-            writes.append(
-                self._jobs.put(ApplyRetention(store.full_name, store.id), delay_seconds=2 * self._lease_seconds)
-            )
+            # After the leases, and again for the writes that were then in flight under the old settings.
+            job = ApplyRetention(store.full_name, store.id)
+            writes += [self._jobs.put(job, delay_seconds=delay) for delay in (2 * self._lease_seconds, SETTLE_SECONDS)]
         self._table.transact(writes)
 
     def delete(self, found: StoredStore) -> Row:
