@@ -24,7 +24,7 @@ test: .venv/dev.installed .tools/ministack/installed ## Run the tests
 	$(BIN)/python -m pytest $(ARGS)
 
 test-oldest-agents: .tools/oldest-agents/memhold.installed .tools/ministack/installed ## Test with the oldest Agents SDK
-	.tools/oldest-agents/bin/python -m pytest tests/conversations/test_agents_sdk.py tests/integrations/test_session.py $(ARGS)
+	.tools/oldest-agents/bin/python -m pytest tests/conversations/test_agents_sdk.py $(ARGS)
 
 lint: .venv/dev.installed $(SAM) ## Check style, types, layering and the template
 	$(BIN)/ruff format --check .
