@@ -2,7 +2,7 @@
 
     python -m benchmarks.peers.host mem0|langgraph FOLDER TOKENIZER WEIGHTS
 
-Each line of input is `[operation, inputs]`, and each line of output the calls' times in milliseconds.
+Each line of input is `[operation, inputs, threads]`, and each line of output the calls' times in milliseconds.
 """
 
 import json
@@ -25,11 +25,19 @@ _USER = "ann"
 
 
 class MiniLM:
-    """Quantised weights, no padding, and ONNX Runtime's own choice of threads."""
+    """Quantised weights, and no padding."""
 
     def __init__(self, tokenizer: str, weights: str) -> None:
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()
-        self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+        self._weights = weights
+        self._threads: int | None = None
+
+    def use_threads(self, count: int) -> None:
+        """0 leaves the choice to ONNX Runtime, which takes every core."""
+        if count != self._threads:
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = self._threads = count
+            self._session = onnxruntime.InferenceSession(self._weights, options, providers=["CPUExecutionProvider"])
 
     def embed(self, text: str, memory_action: str | None = None) -> list[float]:
         ids = np.array([self._tokenizer.encode(text, padding=None, truncation=Truncation(256)).ids], np.int64)
@@ -84,9 +92,11 @@ class LangGraph:
 
 def main(name: str, folder: str, tokenizer: str, weights: str) -> None:
     replies, sys.stdout = sys.stdout, sys.stderr
-    library: Any = {"mem0": Mem0, "langgraph": LangGraph}[name](Path(folder), MiniLM(tokenizer, weights))
+    model = MiniLM(tokenizer, weights)
+    library: Any = {"mem0": Mem0, "langgraph": LangGraph}[name](Path(folder), model)
     for line in sys.stdin:
-        operation, inputs = json.loads(line)
+        operation, inputs, threads = json.loads(line)
+        model.use_threads(threads)
         print(json.dumps(each_timed(getattr(library, operation), inputs)), file=replies, flush=True)
 
 

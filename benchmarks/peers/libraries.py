@@ -20,7 +20,8 @@ class Library:
         self._log = log
 
     def load(self, notes: Sequence[Note]) -> None:
-        self.create(notes)
+        """Not timed. All the products load at once, so more threads would only spin."""
+        self._ask("create", notes, threads=1)
 
     def create(self, notes: Sequence[Note]) -> list[float]:
         return self._ask("create", notes)
@@ -28,9 +29,9 @@ class Library:
     def search(self, queries: Sequence[str]) -> list[float]:
         return self._ask("search", queries)
 
-    def _ask(self, operation: str, inputs: Sequence[object]) -> list[float]:
+    def _ask(self, operation: str, inputs: Sequence[object], threads: int = 0) -> list[float]:
         assert self._process.stdin and self._process.stdout
-        print(json.dumps([operation, inputs]), file=self._process.stdin, flush=True)
+        print(json.dumps([operation, inputs, threads]), file=self._process.stdin, flush=True)
         if not (reply := self._process.stdout.readline()):
             raise RuntimeError(f"a peer failed:\n{self._log.read_text()}")
         times: list[float] = json.loads(reply)
