@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field, model_validator
+from pydantic_core import PydanticUseDefault
 
 MAX_BODY_BYTES = 2_800_000
 MAX_ID_BYTES = 256
@@ -65,6 +66,13 @@ def fold_case(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+def _unset_is_default(value: Any) -> Any:
+    # Clients send an option that was not set as null, or in a query with no value.
+    if value is None or value == "":
+        raise PydanticUseDefault
+    return value
+
+
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("must be a whole number")
@@ -97,6 +105,10 @@ Id = Annotated[str, AfterValidator(check_id)]
 IdPrefix = Annotated[str, at_most_bytes(MAX_ID_BYTES)]
 Description = Annotated[str, Field(max_length=MAX_DESCRIPTION_CHARACTERS)]
 Count = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
+# For an option whose default widens nothing. Not for an id, a filter or a precondition.
+OrDefault = BeforeValidator(_unset_is_default)
+PageSize = Annotated[Count | None, OrDefault]
+Flag = Annotated[bool, OrDefault]
 Positive = Annotated[int, Field(ge=1, lt=2**53), BeforeValidator(_not_boolean)]
 Seconds = Annotated[int, Field(ge=1, le=MAX_SECONDS), BeforeValidator(_not_boolean)]
 Days = Annotated[int, Field(ge=0, le=MAX_SECONDS // 86_400), BeforeValidator(_not_boolean)]

@@ -3,7 +3,8 @@ import socket
 
 import pytest
 
-from tests.support.api import ENTRIES, STORE, STORES, ok, refused
+from tests.support.api import ENTRIES, STORE, STORES, TOKENS, UC, ok, refused
+from tests.support.seeding import bound
 
 PATH = "/memories/a"
 
@@ -71,6 +72,45 @@ def test_unusual_but_valid_body_is_taken_without_a_content_type(api, body):
 def test_query_that_is_not_utf8_is_refused(api):
     api.save(PATH, scope="\ufffd")
     refused(api.get(f"{ENTRIES}?scope=%ff"), param="scope")
+
+
+@pytest.mark.parametrize("unset", [None, ""])
+def test_an_option_that_is_null_or_empty_has_its_default(api, unset):
+    ann = bound(api, "ann")
+    ok(ann.post(ENTRIES, path=PATH, contents="tea", overwrite=unset))
+    refused(ann.post(ENTRIES, path=PATH, overwrite=unset), 409)
+    ok(ann.post("/api/memory", conversationId="7", role="user", content="tea"))
+    chat = ok(ann.post("/v1/conversations", items=[{"role": "user", "content": text} for text in "ab"]))["id"]
+    grants = f"{UC}/permissions/schema/main.default"
+    granting = {"changes": [{"principal": "app", "add": ["USE_SCHEMA"]}]}
+    for caller, method, url, required, options in [
+        (ann, "GET", ENTRIES, {}, ["view", "page_size", "page_token", "path_prefix"]),
+        (ann, "GET", f"{ENTRIES}:history", {"path": PATH}, ["page_size"]),
+        (ann, "POST", f"{ENTRIES}:search", {"query": "tea"}, ["top_k", "path_prefix"]),
+        (ann, "GET", "/v1/conversations", {}, ["order", "limit", "after"]),
+        (ann, "GET", f"/v1/conversations/{chat}/items", {}, ["order", "limit", "after"]),
+        (ann, "GET", "/api/memory", {}, ["timestamps", "pageToken"]),
+        (api, "GET", f"{STORE}/scopes", {}, ["prefix", "page_size"]),
+        (api, "GET", STORES, {"catalog_name": "main", "schema_name": "default"}, ["max_results"]),
+        (api, "GET", TOKENS, {}, ["page_size"]),
+        (api, "PATCH", grants, granting, ["omit_permissions_in_response"]),
+        (api, "GET", grants, {}, ["max_results"]),
+    ]:
+        plain = ok(caller.request(method, url, json=required))
+        assert ok(caller.request(method, url, json=required | dict.fromkeys(options, unset))) == plain
+
+
+def test_an_empty_precondition_is_not_left_out(api):
+    api.save(PATH)
+    refused(api.delete(ENTRIES, scope="ann", path=PATH, expected_version=""), param="expected_version")
+
+
+def test_only_a_known_parameter_may_not_be_given_twice(api):
+    assert ok(api.get(f"{STORE}?fields=name&fields=owner")) == ok(api.get(STORE))
+    assert ok(api.get(f"{ENTRIES}?scope=ann&fields=path&fields=scope")) == {"entries": []}
+    refused(api.get(f"{ENTRIES}?scope=ann&scope=bob"), param="scope")
+    refused(api.delete(f"{STORE}?force=1&force=2"), param="force")
+    assert "given twice" in api.get("/api/memory?conversationId=7&conversationId=17").json()["error"]
 
 
 def test_body_limit_is_exact(api):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, StrictBool
 
 from memhold.access.privileges import Privilege
-from memhold.fields import Count, Description, Id, Model, Seconds, StrictModel, fold_case
+from memhold.fields import Description, Flag, Id, Model, PageSize, Seconds, StrictModel, fold_case
 from memhold.stores.models import FullName
 
 # A transaction's size, less room to spare.
@@ -30,12 +30,12 @@ class GrantChange(StrictModel):
 
 class UpdateGrants(StrictModel):
     changes: list[GrantChange] = Field(max_length=MAX_GRANT_CHANGES)
-    omit_permissions_in_response: bool = False
+    omit_permissions_in_response: Flag = False
 
 
 class GetGrants(StrictModel):
     principal: Id | None = None
-    max_results: Count | None = None
+    max_results: PageSize = None
     page_token: str | None = None
 
 
@@ -76,7 +76,7 @@ class NewToken(TokenInfo):
 
 class ListTokens(StrictModel):
     principal: Id | None = Field(None, description="By default the caller's own, or for `admin` everybody's.")
-    page_size: Count | None = None
+    page_size: PageSize = None
     page_token: str | None = None
 
 

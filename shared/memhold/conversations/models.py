@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from memhold.fields import Count, Id, Model
+from memhold.fields import Id, Model, OrDefault, PageSize
 from memhold.itemlog.models import SplicedModel
 from memhold.stores.models import FullName
 
@@ -63,8 +63,8 @@ class UpdateConversation(Model):
 
 
 class PageRequest(Model):
-    order: Literal["asc", "desc"] = "desc"
-    limit: Count | None = Field(None, description=f"{DEFAULT_PAGE} by default, and at most {LARGEST_PAGE}.")
+    order: Annotated[Literal["asc", "desc"], OrDefault] = "desc"
+    limit: PageSize = Field(None, description=f"{DEFAULT_PAGE} by default, and at most {LARGEST_PAGE}.")
     after: str | None = Field(None, description="The `last_id` of the page before.")
 
 

@@ -9,7 +9,18 @@ from pydantic.json_schema import SkipJsonSchema
 from memhold.entries.edits import Contents, Insert, ReplaceAll, StrReplace
 from memhold.entries.paths import Path, PathPrefix
 from memhold.errors import InvalidParameter
-from memhold.fields import Count, Description, Id, Model, Positive, StrictModel, Time, fold_case
+from memhold.fields import (
+    Description,
+    Flag,
+    Id,
+    Model,
+    OrDefault,
+    PageSize,
+    Positive,
+    StrictModel,
+    Time,
+    fold_case,
+)
 
 # With a second write for each entry that replaces another, this still fits one transaction.
 MAX_BATCH_ENTRIES = 40
@@ -38,7 +49,7 @@ class NewEntry(Model):
 
 class CreateEntry(NewEntry):
     scope: Id | None = None
-    overwrite: bool = Field(False, description="Replace an entry that is already at the path.")
+    overwrite: Flag = Field(False, description="Replace an entry that is already at the path.")
 
     @model_validator(mode="before")
     @classmethod
@@ -67,8 +78,8 @@ class GetEntry(Model):
 class ListEntries(Model):
     scope: Id | None = None
     path_prefix: PathPrefix | None = None
-    view: Annotated[Literal["basic", "full"], BeforeValidator(fold_case)] = "basic"
-    page_size: Count | None = None
+    view: Annotated[Literal["basic", "full"], BeforeValidator(fold_case), OrDefault] = "basic"
+    page_size: PageSize = None
     page_token: str | None = None
 
 
@@ -121,7 +132,7 @@ class RestoreEntry(ChangeEntry):
 
 
 class ListVersions(GetEntry):
-    page_size: Count | None = None
+    page_size: PageSize = None
     page_token: str | None = None
 
 

@@ -1,11 +1,13 @@
 """Requests and replies about scopes."""
 
-from memhold.fields import Count, Id, IdPrefix, Model, StrictModel
+from typing import Annotated
+
+from memhold.fields import Id, IdPrefix, Model, OrDefault, PageSize, StrictModel
 
 
 class ListScopes(Model):
-    prefix: IdPrefix = ""
-    page_size: Count | None = None
+    prefix: Annotated[IdPrefix, OrDefault] = ""
+    page_size: PageSize = None
     page_token: str | None = None
 
 

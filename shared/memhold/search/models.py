@@ -4,7 +4,7 @@ from pydantic import Field
 
 from memhold.entries.models import Entry
 from memhold.entries.paths import PathPrefix
-from memhold.fields import Count, Id, Model
+from memhold.fields import Id, Model, PageSize
 
 MAX_QUERY_CHARACTERS = 4096
 DEFAULT_TOP_K, MAX_TOP_K = 10, 50
@@ -19,7 +19,7 @@ class SearchEntries(Model):
         examples=["language preferences"],
     )
     path_prefix: PathPrefix | None = None
-    top_k: Count | None = Field(None, description=f"{DEFAULT_TOP_K} by default. More than {MAX_TOP_K} is clamped.")
+    top_k: PageSize = Field(None, description=f"{DEFAULT_TOP_K} by default. More than {MAX_TOP_K} is clamped.")
 
 
 class FoundEntry(Entry):

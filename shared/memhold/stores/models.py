@@ -5,8 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from memhold.fields import Count, Days, Description, Model, Seconds
+from memhold.fields import Days, Description, Model, PageSize, Seconds
 from memhold.stores.retention import DEFAULT_HISTORY_DAYS
+
+# Where block memory goes when no store is bound.
+BLOCK_MEMORY_STORE = "main.default.block_memory"
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,255}")
 _NAME_RULE = "1 to 255 letters, digits, '_' or '-'"
@@ -65,12 +68,12 @@ class UpdateStore(Model):
 class ListStores(Model):
     catalog_name: Name
     schema_name: Name
-    max_results: Count | None = None
+    max_results: PageSize = None
     page_token: str | None = None
 
 
 class ListAllStores(Model):
-    max_results: Count | None = None
+    max_results: PageSize = None
     page_token: str | None = None
 
 

@@ -72,7 +72,7 @@ class _Resource:
     def _answer(self, endpoint: Endpoint, request: Request, token: str | None, body: bytes) -> Response:
         try:
             caller = read_caller(request, token) if token else None
-            sent = body if endpoint.takes_body else read_fields(request.scope["query_string"], body)
+            sent = body if endpoint.takes_body else read_fields(request.scope["query_string"], body, endpoint.fields)
             reply = endpoint.call(self._backend, caller, request.path_params, sent)
         except MemholdError as error:
             # A bad token is a 401 whatever else is wrong. The services check it last, along with their other reads.

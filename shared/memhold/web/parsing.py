@@ -1,6 +1,6 @@
 """Reading a request: its token, its binding, its query and its body."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 from urllib.parse import parse_qsl, unquote_to_bytes
 
@@ -47,7 +47,7 @@ async def read_body(request: Request) -> bytes:
     return b"".join(chunks)
 
 
-def read_fields(query: bytes, body: bytes) -> dict[str, Any]:
+def read_fields(query: bytes, body: bytes, known: Container[str]) -> dict[str, Any]:
     """Return the body's fields with the query's. The body is JSON whatever its type: curl's default is a form."""
     fields = parse_object(body) if body.strip() else {}
     # As Latin-1, which keeps the bytes: decoding with replacement would make two different scopes one.
@@ -58,7 +58,7 @@ def read_fields(query: bytes, body: bytes) -> dict[str, Any]:
         value, other = _text(raw_value.encode("latin-1"), field_name((name,))), fields.get(name)
         if other is None:
             fields[name] = value
-        elif other != value and (isinstance(other, str) or str(other).lower() != value.lower()):
+        elif name in known and other != value and (isinstance(other, str) or str(other).lower() != value.lower()):
             raise InvalidParameter(field_name((name,)), "is given twice, with different values")
     return fields
 

@@ -46,6 +46,13 @@ class Endpoint:
     def takes_body(self) -> bool:
         return "body" in self.hints
 
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        """The names that the request's fields have on the wire."""
+        if "request" not in self.hints:
+            return frozenset()
+        return frozenset(field.alias or name for name, field in self.hints["request"].model_fields.items())
+
     def is_from_request(self, name: str) -> bool:
         return name == "request" or f"{{{name}}}" in self.path or f"{{{name}:" in self.path
 
