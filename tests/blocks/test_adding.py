@@ -108,6 +108,15 @@ def test_unbound_calls_use_the_default_store_with_the_workflow_as_scope(api):
     failed(api.mint(principal="stranger").get(MEMORY, workflowId="billing"), 403)
 
 
+def test_nobody_but_admin_can_come_to_own_the_default_store(api):
+    api.grant("team", "CREATE_MEMORY_STORE", on="schema/main.default")
+    team = api.mint(principal="team")
+    refused(team.post(STORES, catalog_name="main", schema_name="default", name="Block_Memory"), 403)
+    assert api.create_store(DEFAULT_STORE, conversation_ttl_seconds=60)["owner"] == "admin"
+    add(api, "c")
+    failed(team.get(MEMORY), 403)
+
+
 def test_a_revoked_token_makes_no_store_and_a_bound_store_is_never_made(api):
     revoked = api.mint(principal="app")
     ok(api.delete(TOKENS, principal="app"))

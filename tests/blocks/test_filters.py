@@ -71,6 +71,15 @@ def test_a_missing_empty_or_misspelt_filter_is_never_everything(filled, rig):
     assert rig.all_rows() == before
 
 
+@pytest.mark.parametrize("method", ["GET", "DELETE"])
+def test_a_null_filter_is_never_everything(filled, rig, method):
+    before = rig.all_rows()
+    for name in ("conversationId", "id", "blockId", "blockName", "workflowId"):
+        body = {"blockId": "a", "blockName": "Agent", name: None}
+        assert failed(filled.request(method, MEMORY, json=body)).startswith(f"{name} must not be null")
+    assert rig.all_rows() == before
+
+
 def test_the_longest_ids_fit_a_key(api):
     longest = dict.fromkeys(("workflowId", "blockId", "blockName"), "é" * 128)
     add(api, "é" * 128, **longest)

@@ -4,9 +4,8 @@ from memhold.access.caller import Caller
 from memhold.access.gate import Gate, ScopeAccess
 from memhold.access.privileges import ADMIN, Privilege
 from memhold.backend import Backend
-from memhold.blocks.models import DEFAULT_STORE
 from memhold.errors import NotFound
-from memhold.stores.models import StoreSettings
+from memhold.stores.models import BLOCK_MEMORY_STORE, StoreSettings
 from memhold.stores.service import StoreService
 
 
@@ -20,11 +19,11 @@ class BlockGate:
         identity, _ = self._gate.read_beside_token(caller, ())
         bound_store, scope = identity.confine_store(), identity.confine_scope() or workflow
         try:
-            return self._gate.open_scope(caller, bound_store or DEFAULT_STORE, scope, need)
+            return self._gate.open_scope(caller, bound_store or BLOCK_MEMORY_STORE, scope, need)
         except NotFound:
             if bound_store:
                 raise
         # The gate stopped at the missing store, before it knew whether the token had been revoked.
         self._gate.identify(caller)
-        self._stores.find_or_create(DEFAULT_STORE, ADMIN, StoreSettings(description="Block memory"))
-        return self._gate.open_scope(caller, DEFAULT_STORE, scope, need)
+        self._stores.find_or_create(BLOCK_MEMORY_STORE, ADMIN, StoreSettings(description="Block memory"))
+        return self._gate.open_scope(caller, BLOCK_MEMORY_STORE, scope, need)

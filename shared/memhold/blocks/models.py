@@ -1,15 +1,14 @@
 """Requests and replies about block memory, in Sim's forms. On the wire their fields are in camel case."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 from pydantic.alias_generators import to_camel
 
-from memhold.fields import Count, Id, Model, StrictModel, at_most_bytes
+from memhold.fields import Count, Flag, Id, Model, StrictModel, at_most_bytes
 from memhold.itemlog.models import SplicedModel
 
-DEFAULT_STORE = "main.default.block_memory"
 DEFAULT_WORKFLOW = "default"
 DEFAULT_BLOCK = "default"
 UNNAMED_BLOCK = "unknown"
@@ -43,12 +42,18 @@ class AddMemory(_Target):
 
 
 class MemoryFilters(_Target, StrictModel):
-    pass
+    @field_validator("workflow_id", "conversation_id", "id", "block_id", "block_name", mode="before")
+    @classmethod
+    def _not_null(cls, value: Any) -> Any:
+        """A user id that came out as null would otherwise get or delete every user's records."""
+        if value is None:
+            raise ValueError("must not be null: leave it out if it is not meant as a filter")
+        return value
 
 
 class GetMemories(MemoryFilters):
     last_messages: Count | None = Field(None, description="Return the first system message and this many others.")
-    timestamps: bool = Field(False, description="Add `createTime` and `updateTime` to each record.")
+    timestamps: Flag = Field(False, description="Add `createTime` and `updateTime` to each record.")
     page_token: str | None = None
 
 

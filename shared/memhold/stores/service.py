@@ -11,9 +11,18 @@ from memhold.access.gate import Gate
 from memhold.access.identity import Identity
 from memhold.access.privileges import Privilege, schema_chain
 from memhold.backend import Backend
-from memhold.errors import AlreadyExists, InvalidParameter, NotFound
+from memhold.errors import AlreadyExists, InvalidParameter, NotFound, PermissionDenied
 from memhold.paging import Listing, page_size, take_page, text_cost
-from memhold.stores.models import CreateStore, ListAllStores, ListStores, Store, StorePage, StoreSettings, UpdateStore
+from memhold.stores.models import (
+    BLOCK_MEMORY_STORE,
+    CreateStore,
+    ListAllStores,
+    ListStores,
+    Store,
+    StorePage,
+    StoreSettings,
+    UpdateStore,
+)
 from memhold.stores.repository import StoredStore, StoreRepository
 from memhold.stores.retention import DEFAULT_HISTORY_DAYS, Retention
 from memhold.table.retry import retry_conflicts
@@ -34,6 +43,9 @@ class StoreService:
         full_name = f"{schema}.{request.name}"
         identity = self._gate.open_namespace(caller, schema_chain(schema), Privilege.CREATE)
         identity.confine_store(full_name)
+        # Its owner could read the block memory of every caller who names no store.
+        if full_name == BLOCK_MEMORY_STORE and not identity.is_admin:
+            raise PermissionDenied(f"only admin creates {BLOCK_MEMORY_STORE}, the default store of block memory")
         store, created = self.find_or_create(full_name, identity.principal, request)
         if not created:
             raise AlreadyExists("memory store", param="name")
@@ -134,7 +146,7 @@ def _masked_fields(request: UpdateStore) -> set[str]:
     if not fields or not fields <= mutable:
         raise InvalidParameter("update_mask", f"must name one or more of {', '.join(sorted(mutable))}")
     if "history_days" in fields and request.memory_store.history_days is None:
-        raise InvalidParameter("memory_store.history_days", "is required, since update_mask names it")
+        raise InvalidParameter("memory_store.history_days", "must be a number of days: it cannot be cleared")
     return fields
 
 
