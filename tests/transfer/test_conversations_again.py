@@ -127,6 +127,23 @@ def test_a_conversation_past_the_stores_ttl_is_left_out(target):
     assert result.counts == {"conversations": {"expired": 1}}
 
 
+@pytest.mark.parametrize("longer", [None, 86_400])
+def test_a_backup_brings_back_what_a_shorter_ttl_removed(source, longer):
+    conversation = source.start("a")
+    source.say("hello")
+    backup = source.export()
+    ok(source.api.patch(STORE, memory_store={"conversation_ttl_seconds": 60}))
+    source.rig.clock.skip(3600)
+    source.rig.drain()
+    ok(source.api.patch(STORE, memory_store={"conversation_ttl_seconds": longer}))
+    assert ok(source.ann.get(CONVERSATIONS))["data"] == []
+
+    assert source.load(backup).counts["conversations"] == {"created": 1}
+    source.rig.drain()
+    assert (source.item_ids(conversation), source.said()) == (["a"], ["hello"])
+    assert all(set(counts) == {"unchanged"} for counts in source.load(backup).counts.values())
+
+
 def test_an_imported_conversation_expires_and_leaves_no_rows(source, target):
     source.start("oolong")
     target.api.create_store(conversation_ttl_seconds=3600)

@@ -82,6 +82,15 @@ def test_an_entry_that_was_deleted_and_made_again_at_the_source_is_updated(sourc
     assert history(target, "a") == [(2, "again"), (1, "one")]
 
 
+def test_an_expired_entry_never_ends_the_targets_own_text(target):
+    target.api.create_store()
+    target.edit("a", "one")
+    target.edit("a", "two")
+    result = target.load(file_of(entry_line("a", expire_time="2025-06-01T00:00:00Z")), overwrite=True)
+    assert result.counts == {"entries": {"kept": 1}}
+    assert history(target, "a") == [(2, "two"), (1, "one")]
+
+
 def test_an_expired_entry_is_not_created_and_ends_the_one_that_is_there(target):
     target.load(file_of(entry_line("a")))
     expired = {"expire_time": "2025-06-01T00:00:00Z", "update_time": "2025-03-01T00:00:00Z"}

@@ -57,7 +57,8 @@ def _compare(incoming: StoredEntry, here: StoredEntry | None, now_ms: int, overw
     if digest == incoming.imported:
         # An edit that was undone leaves the same text under a later version.
         return Outcome.UPDATED if _is_later_version(incoming, here) else Outcome.UNCHANGED
-    if overwrite:
+    # An expired entry would take the store's own text with it, history and all.
+    if overwrite and incoming.is_live(now_ms):
         return Outcome.UPDATED
     if here.imported is None:
         return Outcome.UPDATED if _is_later_version(incoming, here) else Outcome.KEPT

@@ -21,6 +21,7 @@ from memhold.itemlog.reading import LogReader
 from memhold.itemlog.records import Log, StoredItem
 from memhold.itemlog.writing import NewItem
 from memhold.jobs.queue import Deadline
+from memhold.stores.retention import Retention
 from memhold.table.base import REFUSALS
 from memhold.table.retry import retry_conflicts
 from memhold.transfer.ledger import Ledger
@@ -113,7 +114,12 @@ class LogImport(ABC):
         """Move on in one history or both, with at most one transaction."""
 
     def _new_log(self, created: datetime) -> Log:
-        return Log(Log.new(0).id, 0, to_ms(created), self._written_at)
+        # The floor is for what expired here under an earlier TTL. Only the current TTL may turn an import away.
+        retention = self._access.store.retention
+        log = Log(Log.new(0).id, 0, to_ms(created), self._written_at)
+        if log.is_live(Retention(conversation_ttl_seconds=retention.conversation_ttl_seconds), self._backend.clock()):
+            return log.written(retention.conversation_floor_ms + 1)
+        return log
 
     def _is_live(self, log: Log) -> bool:
         return log.is_live(self._access.store.retention, self._backend.clock())
