@@ -45,10 +45,10 @@ class StoreMethods:
         store: str,
         *,
         description: str | Unset | None = UNSET,
-        history_days: int | Unset | None = UNSET,
+        history_days: int | Unset = UNSET,
         conversation_ttl_seconds: int | Unset | None = UNSET,
     ) -> Call[Store]:
-        """Change the settings that are given. None puts one back to its default."""
+        """Change the settings that are given. None clears the description or the TTL."""
         settings = nullable(
             description=description, history_days=history_days, conversation_ttl_seconds=conversation_ttl_seconds
         )
