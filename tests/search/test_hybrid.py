@@ -67,6 +67,16 @@ def test_meaning_finds_an_entry_that_shares_no_word_with_the_query(rig, api):
     assert found(api, "what does she eat?") == []
 
 
+def test_a_search_just_before_the_markers_go_does_not_hide_the_new_vectors(rig, api):
+    save_all(api, NOTES | {f"note{number}": "other" for number in range(60)})
+    rows = rig.raw.table.query(markers(rig)[0].key.partition).rows
+    rig.drain()
+    rig.raw.table.write_many(put=rows)  # as between the indexer's commit and its last step
+    assert found(api, "vegetarian")[0] == "diet"
+    rig.raw.table.write_many(delete=[row.key for row in rows])
+    assert found(api, "what does she eat?") == ["diet"]
+
+
 def test_the_indexer_embeds_each_entry_once_and_the_write_path_never(rig, api, service):
     for name, contents in NOTES.items():
         calls = len(service.requests)

@@ -127,6 +127,14 @@ def test_a_search_overtaken_by_a_merge_at_any_point_is_right(rig, api):
         assert sorted(entry.contents for entry, _ in hits) == ["walrus added", "walrus fresh", "walrus kept"]
 
 
+def test_a_write_that_is_indexed_during_a_search_is_never_missed(rig, api):
+    # A new scope each time: with no segment to be merged away, nothing makes the search start again.
+    for number in range(4):
+        save(api, "note", "walrus", scope=f"user{number}")
+        finder = Finder(another_process(rig, AtCall(number, rig.drain)))
+        assert len(finder.find(space_of(rig, f"user{number}"), "walrus", "", 10)) == 1
+
+
 def test_a_winner_that_is_rewritten_during_the_search_is_not_returned_for_its_old_words(rig, api):
     for backend, space in each_call(rig, api, lambda: save(api, "edited", "something else")):
         assert all("fresh" in entry.contents for entry, _ in Finder(backend).find(space, "fresh", "", 10))

@@ -6,9 +6,9 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
-# A segment absorbs the one before it unless that is more than this many times its weight. So weights at least
-# double from newest to oldest: a search reads few segments, and an entry is rewritten a few times for each tenfold.
-MERGE_RATIO = 2
+# A segment absorbs the one before it unless that is more than this many times its weight. So sizes about
+# double from newest to oldest. A higher ratio leaves a search fewer segments to read, and costs more write units.
+MERGE_RATIO = 1.4
 # The indexer merges this much as it goes. A job does the larger merges, up to a size that bounds its time and memory.
 QUICK_MERGE_WEIGHT = 150_000
 MAX_MERGE_WEIGHT = 1_600_000

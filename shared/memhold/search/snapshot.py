@@ -96,8 +96,8 @@ class SnapshotReader:
         snapshot = earlier
         if manifest != earlier.manifest:
             snapshot = replace(snapshot, manifest=manifest, heads=self._index.heads(space, manifest.segments))
-        if manifest.flushes != earlier.manifest.flushes:
-            # The new segments may hold later text than what was read for the markers.
+        if manifest.flushes != earlier.manifest.flushes or earlier.covered - {marker.key for marker in markers}:
+            # The segments may now hold later text than what was read for the markers, or the same text with vectors.
             snapshot = replace(snapshot, covered=frozenset(), recent=())
         if uncovered := [marker for marker in markers if marker.key not in snapshot.covered]:
             snapshot = self._cover(space, snapshot, uncovered)
