@@ -79,6 +79,14 @@ def test_a_bad_add_fails_with_its_cause_and_changes_nothing(api, rig, change, ca
     assert rig.all_rows() == before
 
 
+@pytest.mark.parametrize("field", ["scope", "workflow_id"])
+def test_an_add_that_names_its_user_in_the_wrong_field_does_not_land_among_everybodys(api, rig, field):
+    before = rig.all_rows()
+    response = api.post("/api/memory", conversationId="c", role="user", content="private", **{field: "ann"})
+    assert (response.status_code, response.json()["error"].split()[0]) == (400, field)
+    assert rig.all_rows() == before
+
+
 def test_a_repeated_idempotency_key_adds_once_and_answers_alike(api):
     keyed = api.with_headers({"Idempotency-Key": "k"})
     add(api, "c", "one")

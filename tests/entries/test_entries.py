@@ -64,6 +64,14 @@ def test_create_takes_the_wrapped_form_and_ignores_unknown_fields(api):
     refused(api.post(ENTRIES, scope="ann", memory_entry={"path": "/memories/b", "scope": "bob"}), param="scope")
 
 
+def test_text_under_the_newer_apis_name_is_refused_not_dropped(api):
+    entry = {"path": PATH, "content": "likes tea"}
+    refused(api.post(ENTRIES, scope="ann", **entry), param="content")
+    refused(api.post(ENTRIES, scope="ann", memory_entry=entry), param="content")
+    refused(api.post(f"{ENTRIES}:batchCreate", scope="ann", entries=[entry]), param="content")
+    assert api.paths() == []
+
+
 def test_entry_may_be_empty(api):
     entry = ok(api.post(ENTRIES, scope="ann", path=PATH))
     assert (entry["contents"], entry["description"], entry["has_contents"]) == ("", "", False)

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
+from memhold.errors import InvalidParameter
 from memhold.fields import Count, Flag, Id, Model, StrictModel, at_most_bytes
 from memhold.itemlog.models import SplicedModel
 
@@ -13,6 +14,8 @@ DEFAULT_WORKFLOW = "default"
 DEFAULT_BLOCK = "default"
 UNNAMED_BLOCK = "unknown"
 MAX_CONTENT_BYTES = 256 * 1024
+
+_MISDIRECTING = {"scope": "send the X-Memory-Scope header, or use a bound token", "workflow_id": "send workflowId"}
 
 Role = Literal["user", "assistant", "system"]
 Content = Annotated[str, Field(min_length=1), at_most_bytes(MAX_CONTENT_BYTES)]
@@ -39,6 +42,15 @@ class _Target(Model, alias_generator=to_camel):
 class AddMemory(_Target):
     role: Role
     content: Content
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_misdirected(cls, body: Any) -> Any:
+        """Other unknown fields are ignored. Ignoring these would put a user's message among everybody's."""
+        for field, advice in _MISDIRECTING.items():
+            if isinstance(body, dict) and body.get(field) is not None:
+                raise InvalidParameter(field, f"is not a field of block memory: {advice}")
+        return body
 
 
 class MemoryFilters(_Target, StrictModel):

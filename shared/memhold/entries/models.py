@@ -45,6 +45,14 @@ class NewEntry(Model):
     contents: Contents | None = None
     description: Description | None = None
     expire_time: Time | None = None
+    # Databricks' newer API spells it so. Ignored like other unknown fields, it would leave an empty entry and a 200.
+    content: SkipJsonSchema[Any] = Field(None, exclude=True, repr=False)
+
+    @model_validator(mode="after")
+    def _text_is_not_dropped(self) -> Self:
+        if self.content and self.contents is None:
+            raise InvalidParameter("content", "is not a field of an entry: send contents")
+        return self
 
 
 class CreateEntry(NewEntry):
