@@ -133,3 +133,9 @@ def test_ttl_delete_takes_the_entrys_history_and_chunks_with_it(stack):
     assert stack.invoke("indexer", {"Records": [as_delivered(record)]}) == {"batchItemFailures": []}
     stack.drain()
     assert stack.rows("history#") == stack.rows("blobs#") == []
+
+
+def test_idle_sweep_costs_eight_reads_and_logs_nothing(functions):
+    assert functions.invoke("sweeper", sample("sweeper")) == {"started": 0, "failed": 0}
+    assert [operation for _, operation, _ in functions.calls] == ["Query"] * 8
+    assert functions.log_lines() == []
