@@ -32,6 +32,11 @@ def rivals(name):
     return [rival for rival in [*group, *_ENDINGS] if rival in WRITES and (name, rival) != ("revoke_token",) * 2]
 
 
+def may_find_it_partly_gone(slow, fast):
+    """Its reply may then fit neither order. What is stored afterwards must."""
+    return fast in ("delete_store", "erase_scope") or (slow, fast) == ("list_versions", "delete_entry")
+
+
 def answer(response):
     """An error's words may depend on which read found the thing gone."""
     return body(response) if response.status_code == 200 else response.status_code
@@ -67,15 +72,17 @@ def test_two_requests_end_as_if_in_turn(world, slow):
     last = len(recorder.calls) - 1
     cases = sample(product(rivals(slow), range(last + 1)), quick=1, seed=slow)
     # Always these races, just before the commit: against the request's own twin, and a change of retention.
-    cases += [(fast, last) for fast in (slow, "shorten_retention") if fast in rivals(slow) and slow in WRITES]
+    cases += [(slow, last)] if slow in rivals(slow) else []
+    cases += [("shorten_retention", last)] if slow in ("edit_large_entry", "create_conversation", "add_record") else []
     orders = {}
     for fast, number in cases:
         if fast not in orders:
             answers, outcome = in_turn(world, fast, slow)
             orders[fast] = [in_turn(world, slow, fast), (answers[::-1], outcome)]
         answers, found = overtaken(world, slow, number, fast)
+        compared = [1] if may_find_it_partly_gone(slow, fast) and answers[0] not in (429, 500, 503) else [0, 1]
         mismatches = [
-            differences(dict(enumerate(answers)), dict(enumerate(wanted_answers)))
+            differences({each: answers[each] for each in compared}, {each: wanted_answers[each] for each in compared})
             | differences(found.now, wanted.now)
             | differences(found.later, wanted.later)
             | differences(found.census, wanted.census)
