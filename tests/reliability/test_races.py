@@ -32,9 +32,10 @@ def rivals(name):
     return [rival for rival in [*group, *_ENDINGS] if rival in WRITES and (name, rival) != ("revoke_token",) * 2]
 
 
-def may_find_it_partly_gone(slow, fast):
-    """Its reply may then fit neither order. What is stored afterwards must."""
-    return fast in ("delete_store", "erase_scope") or (slow, fast) == ("list_versions", "delete_entry")
+def may_see_part(slow, fast):
+    """A listing is no snapshot, and a call may find its scope partly erased. What is stored must still fit an order."""
+    listings = [("list_versions", "delete_entry"), ("get_records", "add_record")]
+    return fast in ("delete_store", "erase_scope") or (slow, fast) in listings
 
 
 def answer(response):
@@ -80,7 +81,7 @@ def test_two_requests_end_as_if_in_turn(world, slow):
             answers, outcome = in_turn(world, fast, slow)
             orders[fast] = [in_turn(world, slow, fast), (answers[::-1], outcome)]
         answers, found = overtaken(world, slow, number, fast)
-        compared = [1] if may_find_it_partly_gone(slow, fast) and answers[0] not in (429, 500, 503) else [0, 1]
+        compared = [1] if may_see_part(slow, fast) and answers[0] not in (429, 500, 503) else [0, 1]
         mismatches = [
             differences({each: answers[each] for each in compared}, {each: wanted_answers[each] for each in compared})
             | differences(found.now, wanted.now)
