@@ -51,6 +51,33 @@ def test_a_sentence_finds_words_whose_endings_no_stemmer_knows(api):
     assert found(api, "Anahtarımı nereye bıraktım?") == ["keys"]
 
 
+@pytest.mark.parametrize(
+    ("query", "matching", "others"),
+    [
+        ("any allergies?", ["Allergic to peanuts", "A pollen allergy"], ["Allegedly late"]),
+        ("photography", ["Works as a photographer"], ["Photon counter"]),
+        ("economic", ["Flies economy"], []),
+        ("policy", ["Refund policies"], ["Called the police"]),
+        ("trabajo", ["Trabaja de noche"], ["Trabalenguas"]),
+        ("trinken", ["Trinkt Kaffee"], []),
+        ("contract", [], ["High contrast"]),
+        ("interest", [], ["Slow internet"]),
+        ("मूँगफली", ["मूंगफली से एलर्जी"], []),
+        ("アレルギー", ["ピーナッツアレルギーがある"], ["コーヒーが好き"]),
+        ("알레르기가", ["땅콩 알레르기"], ["기차를 타고 가요"]),
+        ("猫の名前", ["猫を飼っている"], ["駅の前"]),
+        ("住む", ["東京に住んでいます"], ["本を読む"]),
+        ("飲み物", ["水を飲む"], ["荷物が届いた"]),
+        ("她的猫", ["养了一只猫"], ["新的工作"]),
+        ("目的", ["旅行的目的"], ["新项目"]),
+        ("차를", ["차는 파란색"], ["커피를 마셔요"]),
+    ],
+)
+def test_a_word_finds_its_other_forms_and_not_its_lookalikes(api, query, matching, others):
+    save_all(api, {text: text for text in matching + others})
+    assert set(found(api, query)) == set(matching)
+
+
 def test_a_word_counts_for_more_in_the_description(api):
     save(api, "x", "kayak", description="other")
     save(api, "y", "other", description="kayak")

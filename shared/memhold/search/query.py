@@ -15,6 +15,15 @@ FRAGMENT_WEIGHT = 0.5
 LONGEST_UNSPACED_KEYWORD = 4
 _LAST_CHAR = "\U0010ffff"
 
+# Vowels, perhaps with a last consonant: how most European languages mark gender, number and person.
+_INFLECTION = re.compile("[aeiou]{0,2}[nst]?")
+_HIRAGANA, _KANA, _HANGUL = "\u3041-\u3096", "\u3041-\u30ff", "\uac00-\ud7a3"
+_IDEOGRAPH = f"[^{_KANA}{_HANGUL}]"
+# One character that a particle or an ending sets off as a word: 猫の名前, 住む, お茶, 她的猫, 차를.
+_LONE_CHARACTER = re.compile(
+    f"(?<![^{_HIRAGANA}]){_IDEOGRAPH}(?=[{_HIRAGANA}]|的.)|(?<=[おごの]){_IDEOGRAPH}$|(?<=.的).$|^.(?=[는를에]$)"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Word:
@@ -23,9 +32,12 @@ class Word:
     bounds: tuple[str, ...]
 
     def may_inflect_to(self, term: str) -> bool:
-        """Whether one spelling is the other plus a short ending, as in languages that the stemmers do not know."""
+        """Whether the two differ only in a short ending, as in languages that the stemmers do not know."""
         shorter, longer = sorted((self.term.rpartition(" ")[2], term.rpartition(" ")[2]), key=len)
-        return longer.startswith(shorter) and len(shorter) >= max(PREFIX_LENGTHS[0], len(longer) - LONGEST_ENDING)
+        shared = next((place for place, char in enumerate(shorter) if char != longer[place]), len(shorter))
+        if shared < max(PREFIX_LENGTHS[0], len(longer) - LONGEST_ENDING):
+            return False
+        return shared == len(shorter) or all(_INFLECTION.fullmatch(each[shared:]) for each in (shorter, longer))
 
 
 @dataclass(slots=True)
@@ -82,12 +94,21 @@ def _is_stop_word(token: re.Match[str]) -> bool:
 def _add_unspaced(query: Query, run: str, size: int) -> None:
     for gram in grams(run, size):
         query.require([gram])
-    # A keyword must be there as a whole. In a sentence, the word that matters may be a single character.
-    fragments_suffice = len(run) < size or (size == GRAM_SIZES["han"] and len(run) > LONGEST_UNSPACED_KEYWORD)
+    words = _short_words(run, size)
     for gram in grams(run, size - 1):
         fragment = query.score(gram, FRAGMENT_WEIGHT)
-        if fragments_suffice:
+        if gram in words:
             query.clauses.add((fragment,))
+
+
+def _short_words(run: str, size: int) -> set[str]:
+    """The fragments that may be words by themselves, and so suffice for a match."""
+    if len(run) < size:
+        return {run}
+    if size != GRAM_SIZES["han"]:
+        return set()
+    # In a sentence, the word that matters may be any one ideograph. Kana and Hangul only spell sounds.
+    return set(re.findall(_IDEOGRAPH if len(run) > LONGEST_UNSPACED_KEYWORD else _LONE_CHARACTER, run))
 
 
 @lru_cache(maxsize=4096)

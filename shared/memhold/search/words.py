@@ -42,6 +42,8 @@ _TYPOGRAPHY = _INVISIBLE | str.maketrans("’ʼ‐\u200b", "''- ")
 # Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel signs, and the Devanagari dot: writers often omit them.
 _ACCENTS = dict.fromkeys(chain(range(0x300, 0x370), range(0x591, 0x5C8), range(0x64B, 0x660), [0x670, 0x93C]))
 _PLAIN_LETTERS = _ACCENTS | str.maketrans("ıđłøىی", "idloيي") | str.maketrans({"æ": "ae", "œ": "oe", "ک": "ك"})
+# Hindi's two nasal signs stand in for each other.
+_PLAIN_LETTERS |= str.maketrans("\u0901", "\u0902")
 
 # The script alone picks the stemmer: the one for its most widely written language.
 _ALGORITHMS = {
@@ -55,6 +57,8 @@ _ALGORITHMS = {
 }
 _STEMMERS = {script: Stemmer.Stemmer(algorithm, 0) for script, algorithm in _ALGORITHMS.items()}
 _STEMMING = threading.Lock()  # a Stemmer keeps state between calls
+# Snowball parts allergy (allergi) from allergic (allerg). After other letters the i tells words apart: policy, police.
+_GREEK_NOUN_ENDING = re.compile(r"(?:(?<=[a-z]{4}[gm])|(?<=[a-z]{3}ph))i$")
 
 
 def normalise(text: str) -> str:
@@ -82,7 +86,8 @@ def stem(word: str, *, keep_ending: bool = False) -> str:
     # English rules see more without accents; the Russian ones need the breve of й.
     word = BASE_FORMS.get(word) or (_plain(word) if script == "LATIN" else word)
     with _STEMMING:
-        return _plain(stemmer.stemWord(word) or word)
+        root = stemmer.stemWord(word) or word
+    return _plain(_GREEK_NOUN_ENDING.sub("", root))
 
 
 def _spelling(word: str) -> str:
