@@ -77,7 +77,9 @@ def fill(template: str, **ids: str) -> str:
     return _PLACEHOLDER.sub(lambda _: escape(*next(values)), template)
 
 
-def escape(name: str, value: str) -> str:
+def escape(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InvalidParameter(name, "must be a string")
     try:
         return quote(value, safe="")
     except UnicodeEncodeError:

@@ -8,12 +8,20 @@ from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, idempot
 from memhold.client.methods import call, listing
 from memhold.entries.edits import Insert, ReplaceAll, StrReplace
 from memhold.entries.models import Entry, EntryPage, NewEntry, VersionPage
+from memhold.errors import InvalidParameter
 from memhold.search.models import SearchResult, SearchResults
 from memhold.urls import STORE
 
 
 def _entries(store: str, verb: str = "") -> str:
     return fill(f"{STORE}/entries{verb}", store=store)
+
+
+def _edit_field(edit: object) -> str:
+    for kind, field in ((ReplaceAll, "replace_all"), (StrReplace, "str_replace"), (Insert, "insert")):
+        if isinstance(edit, kind):
+            return field
+    raise InvalidParameter("edit", "must be a ReplaceAll, StrReplace or Insert, from memhold.entries.edits")
 
 
 class EntryMethods:
@@ -95,7 +103,7 @@ class EntryMethods:
         body = given(scope=scope, path=path, description=description, expected_version=expected_version)
         body |= nullable(expire_time=expire_time)
         if edit is not None:
-            body[{ReplaceAll: "replace_all", StrReplace: "str_replace", Insert: "insert"}[type(edit)]] = edit
+            body[_edit_field(edit)] = edit
         return Call("PATCH", _entries(store), Entry.model_validate_json, body=body, headers=idempotent(idempotency_key))
 
     @call

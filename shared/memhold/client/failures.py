@@ -18,6 +18,7 @@ from memhold import errors
 
 _FIRST_PAUSE_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 20.0
+_NO_ROUTE = errors.NotFound("route").message
 
 _BY_STATUS: dict[int, type[errors.MemholdError]] = {
     400: errors.InvalidParameter,
@@ -75,6 +76,10 @@ def of_reply(response: httpx.Response, url: str) -> Failure:
     status, body = response.status_code, _json_object(response.content)
     wait = response.headers.get("retry-after", "")
     retry_after = float(wait) if wait.isdecimal() else 0.0
+    if status == 404 and body.get("message") == _NO_ROUTE:
+        # As when the URL is the one for OpenAI's clients. It says nothing about the caller's data.
+        message = f"{url} has no such route; the URL should name the server alone, without a path such as /v1"
+        return Failure(errors.MemholdError(message), Retry.NEVER)
     # Block memory's errors are in Sim's form, which has no `error_code`.
     if "error_code" in body or "success" in body:
         kind = errors.Aborted if body.get("error_code") == "ABORTED" else _BY_STATUS.get(status, errors.MemholdError)

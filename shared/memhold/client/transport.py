@@ -50,7 +50,7 @@ class Transport:
         bound = copy.copy(self)
         bound._headers = dict(self._headers)
         for name, value in limits(store=store, scope=scope).items():
-            text = escape(name, value.lower() if name == "store" else value)
+            text = escape(name, value).lower() if name == "store" else escape(name, value)
             if bound._headers.setdefault(f"X-Memory-{name.title()}", text) != text:
                 raise PermissionDenied(f"this client is already bound to another {name}", param=name)
         return bound
