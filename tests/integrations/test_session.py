@@ -170,3 +170,13 @@ def test_one_session_serves_an_app_that_starts_an_event_loop_for_each_turn(serve
     session = MemholdSession("chat", AsyncMemoryClient(server.url, server.token), store=store_name, scope="ann")
     asyncio.run(session.add_items(messages(2)))
     assert asyncio.run(session.get_items()) == messages(2)
+
+
+def test_calls_may_overlap_in_each_of_several_event_loops(server, store_name):
+    session = MemholdSession("chat", AsyncMemoryClient(server.url, server.token), store=store_name, scope="ann")
+
+    async def turn():
+        await asyncio.gather(session.add_items(messages(1)), session.add_items(messages(1)))
+        return len(await session.get_items())
+
+    assert [asyncio.run(turn()) for _ in range(2)] == [2, 4]

@@ -47,6 +47,7 @@ class MemholdSession(SessionABC):
         self._conversation_id: str | None = None
         # An append may take several requests, and this session's other calls must not come between them.
         self._lock = asyncio.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
 
     async def conversation_id(self) -> str:
         """Return the id of the conversation, which is created on first use."""
@@ -92,6 +93,9 @@ class MemholdSession(SessionABC):
         self._conversation_id = None
 
     async def _in_conversation(self, work: Callable[[str], Awaitable[T]]) -> T:
+        # A lock belongs to one event loop, and an app that calls `asyncio.run` for each turn has many.
+        if (loop := asyncio.get_running_loop()) is not self._loop:
+            self._loop, self._lock = loop, asyncio.Lock()
         async with self._lock:
             try:
                 return await work(await self.conversation_id())
