@@ -17,6 +17,7 @@ LISTINGS = {
     "search": ("results", lambda result: result["memory_entry"]["path"]),
     "get_records": ("memories", lambda record: record["key"]),
     "get_named_records": ("memories", lambda record: record["key"]),
+    "list_conversations": ("data", lambda conversation: conversation["external_id"]),
     "list_tokens": ("tokens", lambda token: token["comment"]),
     "get_grants": ("privilege_assignments", lambda grant: grant["principal"]),
 }
