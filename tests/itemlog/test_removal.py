@@ -176,6 +176,8 @@ def test_a_longer_ttl_keeps_the_living_and_brings_nothing_back(api, ann, rig, lo
 
 def test_a_repair_removes_what_lost_timers_left(api, rig):
     set_ttl(api, HOUR)
+    # The change's own jobs first, or their second run would do the repair's work.
+    rig.settle()
     seed(api, "plum")
     rig.drain()
     rig.clock.skip(HOUR + 1)
