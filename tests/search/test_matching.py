@@ -56,6 +56,9 @@ def test_a_sentence_finds_words_whose_endings_no_stemmer_knows(api):
     [
         ("any allergies?", ["Allergic to peanuts", "A pollen allergy"], ["Allegedly late"]),
         ("photography", ["Works as a photographer"], ["Photon counter"]),
+        ("favorite", ["Favourite tea"], ["Favela tour"]),
+        ("colour", ["Likes bold colors"], []),
+        ("organisation", ["Joined the organization"], ["Plays the organ"]),
         ("economic", ["Flies economy"], []),
         ("policy", ["Refund policies"], ["Called the police"]),
         ("trabajo", ["Trabaja de noche"], ["Trabalenguas"]),

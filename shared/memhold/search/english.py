@@ -1,5 +1,7 @@
 """What the analyser knows about English beyond its stemmer. Text in other languages needs none of it."""
 
+import re
+
 # Indexed like any word, but left out of a query that has other words.
 STOP_WORDS = frozenset(
     """
@@ -51,3 +53,12 @@ TIME_WORDS = frozenset(
     january february march april june july august september october november december
     """.split()  # noqa: SIM905
 )
+
+# The letters before each ending spare hour, tour, rise and exercise.
+_BRITISH_OUR = re.compile(r"(?<=[a-z]{3})our(?=(?:s|ed|ing|ites?|abl[ey]|ful|hoods?|ly|al)?$)")
+_BRITISH_ISE = re.compile(r"(?:(?<=[a-z]{2}[aeiou][glmnrt]i)|(?<=gni)|(?<=aly))s(?=(?:e[dsr]?|ers|ing|ations?)$)")
+
+
+def american(word: str) -> str:
+    """Spell colour and organise as the stemmer expects them."""
+    return _BRITISH_ISE.sub("z", _BRITISH_OUR.sub("or", word))

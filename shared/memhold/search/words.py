@@ -8,7 +8,7 @@ from itertools import chain
 
 import Stemmer  # type: ignore[import-not-found]
 
-from memhold.search.english import BASE_FORMS
+from memhold.search.english import BASE_FORMS, american
 
 MAX_WORD_CHARS = 64
 
@@ -84,7 +84,7 @@ def stem(word: str, *, keep_ending: bool = False) -> str:
     if stemmer is None or keep_ending:
         return _plain(word)
     # English rules see more without accents; the Russian ones need the breve of й.
-    word = BASE_FORMS.get(word) or (_plain(word) if script == "LATIN" else word)
+    word = BASE_FORMS.get(word) or (american(_plain(word)) if script == "LATIN" else word)
     with _STEMMING:
         root = stemmer.stemWord(word) or word
     return _plain(_GREEK_NOUN_ENDING.sub("", root))
