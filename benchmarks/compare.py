@@ -20,7 +20,7 @@ _MEMHOLD, _SEMANTIC = "Memhold", "Memhold `--semantic`"
 _SCOPE = "ann"
 _SMALL, _LARGE = 600, 6000
 # The first round is a warm-up. A round of writes is long enough for the indexer to be at work during it.
-_ROUNDS, _READS, _WRITES = 7, 50, 100
+_ROUNDS, _READS, _WRITES = 7, 50, 400
 _PAGE = 20
 
 

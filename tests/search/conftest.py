@@ -10,7 +10,6 @@ def small_segments(monkeypatch):
         "indexer.BATCH_PATHS": 12,
         "indexer.QUICK_MERGE_WEIGHT": 700,
         "manifest.MAX_MERGE_WEIGHT": 3000,
-        "ranking._COMMON": 3,
         "snapshot.BATCH_PATHS": 12,
         "snapshot._LAYER_DOCUMENTS": (30, 8),
     }.items():

@@ -47,6 +47,7 @@ def test_https_is_served_with_a_certificate(tmp_path):
         api = Api(httpx.Client(base_url=server.url, verify=ssl.create_default_context(cafile=pem)))
         api.create_store()
         ok(api.get(ENTRIES, scope="ann"))
+        api.http.close()
 
 
 def test_short_admin_token_is_refused(tmp_path):

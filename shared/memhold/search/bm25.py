@@ -22,6 +22,8 @@ SERIES_K1, SERIES_B, SERIES_WEIGHT = 1.2, 0.75, 0.6
 
 # The closeness of the terms between each of a word's eight bounds and the next.
 _DEGREES = [3, 2, 1, 0, 1, 2, 3]
+# The arrays' own headers, which for a rare word outweigh its numbers.
+_OBJECTS_BYTES = 1000
 
 # Postings that may hold a word, each with the positions of its segment's documents.
 Sources = Sequence[tuple[Postings, Array]]
@@ -38,7 +40,7 @@ class WordScores:
 
     @property
     def nbytes(self) -> int:
-        return self.scores.nbytes + self.series_scores.nbytes + 2 * self.positions.nbytes
+        return _OBJECTS_BYTES + self.scores.nbytes + self.series_scores.nbytes + 2 * self.positions.nbytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +98,7 @@ def _find(word: Word, sources: Sources, size: int) -> _Matches | None:
 
 def _bm25(counts: Array, weights: Sequence[float], relative_lengths: Array, size: int, k1: float, b: float) -> Array:
     """The weighted sum of each row's BM25."""
-    idfs = [math.log((size + 1) / (np.count_nonzero(row != 0) + 0.5)) for row in counts]
+    idfs = [math.log((size + 1) / (np.count_nonzero(row) + 0.5)) for row in counts != 0]
     factors = np.array([(k1 + 1) * weight * idf for weight, idf in zip(weights, idfs, strict=True)], np.float32)
     # Not `@`: BLAS starts threads for long rows, and they spin while other requests wait.
     scores: Array = np.einsum("r,re->e", factors, counts / (counts + (k1 * (1 - b) + k1 * b * relative_lengths)))

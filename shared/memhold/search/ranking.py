@@ -13,15 +13,14 @@ from memhold.search.segment import Array
 LABEL_BOOST = 1.5
 TIME_BOOST = 1.4
 
-# Words that this many entries hold take most of a large scope's time, and come again in query after query.
-_COMMON = 1000
-_COMMON_WORDS_BYTES = 24_000_000
+# The words that most entries hold take the most time, and come again in query after query.
+_SCORED_WORDS_BYTES = 24_000_000
 _SAMPLE_STRIDE = 17
 
 
 class Ranker:
     def __init__(self) -> None:
-        self._common = Cache(_COMMON_WORDS_BYTES)
+        self._scored = Cache(_SCORED_WORDS_BYTES)
 
     def scores(self, corpus: Corpus, query: Query, sources: Mapping[Word, Sources]) -> Array:
         """Return each entry's score, which is 0 unless it holds one of the query's clauses."""
@@ -50,9 +49,9 @@ class Ranker:
 
     def _word_scores(self, corpus: Corpus, word: Word, sources: Sources) -> WordScores | None:
         key = corpus.identity, word
-        found: WordScores | None = self._common.get(key)
-        if found is None and (found := score_word(corpus, word, sources)) and len(found.positions) >= _COMMON:
-            self._common.put(key, found)
+        found: WordScores | None = self._scored.get(key)
+        if found is None and (found := score_word(corpus, word, sources)):
+            self._scored.put(key, found)
         return found
 
 

@@ -26,6 +26,7 @@ def text_terms(text: str) -> list[str]:
     return [*terms, *syllable_pairs(text)]
 
 
+@lru_cache(maxsize=4096)
 def word_term(word: str) -> str:
     # Numbers and ids sort apart from words, or a prefix such as "user" would cover every user12345 in the scope.
     if any(map(str.isdigit, word)):

@@ -9,6 +9,8 @@ from memhold.table.base import Change, ChangeFeed, TableError
 from memhold.table.sqlite import SqliteTable
 from memhold.worker.worker import SLICE_SECONDS, Worker
 
+# A DynamoDB shard allows a few reads a second, and writes that gather cost less to index together.
+_POLL_SECONDS = 0.25
 _RETRY_SECONDS = 5.0
 _MAX_RETRIED_CHANGES = 10_000
 # Scrubbing holds up writers for a time that grows with the file, so it gets at most one part in this many of the time.
@@ -31,8 +33,8 @@ class WorkerLoop:
         self._feed = open_feed(backend)
         self._worker = backend.service(Worker)
         self._files = [table for table in (backend.table, backend.index) if isinstance(table, SqliteTable)]
-        # A DynamoDB shard allows a few reads a second, and each sweep costs read units.
-        self._poll_seconds, self._sweep_seconds = (0.05, 1.0) if self._files else (0.25, 5.0)
+        # On DynamoDB each sweep costs read units.
+        self._sweep_seconds = 1.0 if self._files else 5.0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="memhold-worker", daemon=True)
         self._failed: list[Change] = []
@@ -54,7 +56,7 @@ class WorkerLoop:
                 self._follow_feed()
                 if time.monotonic() >= self._sweep_at:
                     self._sweep()
-                pause = self._poll_seconds
+                pause = _POLL_SECONDS
             except Exception as error:
                 log_failure("the worker", error)
                 pause = _RETRY_SECONDS
