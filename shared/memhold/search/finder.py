@@ -1,5 +1,7 @@
 """One search of one space, from the query to the winning entries."""
 
+import threading
+
 from memhold.backend import Backend
 from memhold.entries.records import StoredEntry
 from memhold.entries.repository import EntryRepository
@@ -24,6 +26,9 @@ class Finder:
         self._snapshots = backend.service(SnapshotReader)
         self._embeddings = backend.service(Embeddings)
         self._ranker = Ranker()
+        # numpy lets go of the interpreter at each of its many short calls. Searches that rank at the same time spend
+        # longer handing it back and forth than ranking, and each holds arrays as long as its scope.
+        self._ranking = threading.Lock()
 
     def find(self, space: Space, text: str, path_prefix: str, count: int) -> list[Hit]:
         """Large contents are not loaded."""
@@ -43,7 +48,8 @@ class Finder:
         corpus = snapshot.corpus
         if not corpus:
             return [], True
-        scores = self._ranker.scores(corpus, query, sources)
+        with self._ranking:
+            scores = self._ranker.scores(corpus, query, sources)
         if vector is not None and (embedder := self._embeddings.embedder):
             cosines = hybrid.cosines(corpus, vector, self._snapshots.vectors(space, snapshot))
             scores = hybrid.blend(corpus, scores, cosines, embedder.unrelated)
