@@ -1,13 +1,13 @@
 """Minting, listing and revoking tokens."""
 
 import re
-import secrets
 
 from memhold.access.caller import Caller
 from memhold.access.gate import Gate
 from memhold.access.identity import Identity
 from memhold.access.models import CreateToken, ListTokens, NewToken, TokenInfo, TokenPage
 from memhold.access.privileges import ADMIN
+from memhold.access.secret import new_secret
 from memhold.access.token_repository import StoredToken, TokenRepository, digest_of, listing_prefix
 from memhold.backend import Backend
 from memhold.errors import InvalidParameter, NotFound, PermissionDenied
@@ -18,11 +18,6 @@ from memhold.stores.repository import StoreRepository
 _TOKEN_ID = re.compile(r"[0-9a-f]{32}")
 _PAGE = 1000
 _FIELD_NAMES_COST = 400
-
-
-def new_secret() -> str:
-    # The prefix lets secret scanners, and people, tell what it is.
-    return f"mh_{secrets.token_urlsafe(32)}"
 
 
 class TokenService:

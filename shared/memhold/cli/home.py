@@ -2,10 +2,10 @@
 
 import json
 import os
-import secrets
 from pathlib import Path
 from typing import NamedTuple
 
+from memhold.access.secret import new_secret
 from memhold.settings import BadSettings
 
 
@@ -23,7 +23,7 @@ def admin_token_file(data: Path) -> Path:
     """Return the file that holds the admin token, making it on the first start."""
     file = data.resolve() / "admin-token"
     if not file.exists():
-        _write_private(file, f"mh_{secrets.token_urlsafe(32)}\n")
+        _write_private(file, f"{new_secret()}\n")
     return file
 
 
