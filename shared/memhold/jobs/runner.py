@@ -23,7 +23,6 @@ class JobRunner:
         self._backend = backend
         self._queue = backend.service(JobQueue)
         self._handlers = {kind.__struct_config__.tag: (kind, handler) for kind, handler in handlers.items()}
-        self.finished = 0
         self.erasures = 0
         self.failed = 0
 
@@ -49,7 +48,6 @@ class JobRunner:
     def _run(self, row: Row, deadline: Deadline) -> None:
         try:
             follow_up = self._attempt(row, deadline)
-            self.finished += 1
         except OutOfTime:
             # To the back of the queue, so that a long job holds up no other.
             follow_up = [self._queue.put_again(row, delay_seconds=0)]
