@@ -24,22 +24,27 @@ SHORT_SHARE = (0.3, 0.7)
 RARE_SHARE = 0.05
 MOST_PAIRS_COMPARED = 4096
 
+_REACH = max(map(abs, SHARES))
+_STEPS = np.arange(2 * _REACH + 1)[:, None]
+
 
 @dataclass(frozen=True, slots=True)
 class Context:
     strength: Array  # for each entry, from 0 to 1
     series: Array  # for each entry, the number of its series
     series_lengths: Array  # relative to their mean
-    shares: dict[int, Array]  # by distance; one for each pair of entries that far apart
+    shares: Array  # a row for each distance from -_REACH to _REACH: what each entry passes that far, or keeps
     prior: Array
 
-    def spread(self, scores: Array) -> Array:
-        """Give each entry the best of its own score and its shares of its neighbours'."""
-        best = scores.copy()
-        for distance, shares in self.shares.items():
-            givers, takers = _ends(distance)
-            np.maximum(best[takers], scores[givers] * shares, out=best[takers])
-        return best
+    def spread(self, scores: Array, positions: Array, rows: Array | int = 0, row_count: int = 1) -> Array:
+        """Lay scores out in rows. In each, an entry gets the best of its own score and its shares of its neighbours'."""
+        size = len(self.series)
+        # What passes over the end of a row is a share of 0, so it needs only somewhere to land.
+        best = np.zeros(row_count * size + 2 * _REACH, np.float32)
+        passed = self.shares.take(positions, axis=1)
+        passed *= scores
+        np.maximum.at(best, (rows * size + positions + _STEPS).ravel(), passed.ravel())
+        return best[_REACH:-_REACH].reshape(row_count, size)
 
 
 def find_context(traits: Array) -> Context | None:
@@ -55,11 +60,12 @@ def find_context(traits: Array) -> Context | None:
     if not strength.any():
         return None
 
-    shares = {}
+    shares = np.zeros((len(_STEPS), len(traits)), np.float32)
+    shares[_REACH] = 1
     for distance, share in SHARES.items():
         givers, takers = _ends(distance)
-        shares[distance] = share * strength[takers] * (series[givers] == series[takers])
-    shares[1][flagged(traits[:-1], Flag.ASKS)] *= SHARE_TO_AN_ANSWER / SHARES[1]
+        shares[_REACH + distance, givers] = share * strength[takers] * (series[givers] == series[takers])
+    shares[_REACH + 1, flagged(traits, Flag.ASKS)] *= SHARE_TO_AN_ANSWER / SHARES[1]
     prior = 1 - QUESTION_PENALTY * strength * flagged(traits, Flag.ENDS_ASKING)
     return Context(strength, series, lengths / lengths.mean(), shares, prior)
 

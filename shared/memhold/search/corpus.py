@@ -21,8 +21,6 @@ class Corpus:
     # For each segment, the position of each of its documents. A dead one has the position past the last.
     positions: tuple[Array, ...] = ()
     next_expiry: int = NEVER
-    # Stands for this corpus in a cache key, without keeping it in memory.
-    identity: object = field(default_factory=object)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -73,8 +71,9 @@ class Corpus:
         return lengths / np.float32(max(lengths.mean(), 1))
 
     @cached_property
-    def tells_time(self) -> Array:
-        return flagged(self.traits, Flag.TELLS_TIME)
+    def telling_time(self) -> Array:
+        """The positions of the entries that say when."""
+        return flagged(self.traits, Flag.TELLS_TIME).nonzero()[0]
 
     @cached_property
     def context(self) -> Context | None:

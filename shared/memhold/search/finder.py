@@ -10,7 +10,7 @@ from memhold.search import hybrid
 from memhold.search.documents import revision
 from memhold.search.embedding import Embeddings
 from memhold.search.query import Query, parse_query
-from memhold.search.ranking import Ranker, best
+from memhold.search.ranking import best, score_entries
 from memhold.search.segment import Array
 from memhold.search.snapshot import SnapshotReader
 from memhold.table.retry import retry_conflicts
@@ -25,7 +25,6 @@ class Finder:
         self._entries = backend.service(EntryRepository)
         self._snapshots = backend.service(SnapshotReader)
         self._embeddings = backend.service(Embeddings)
-        self._ranker = Ranker()
         # numpy lets go of the interpreter at each of its many short calls. Searches that rank at the same time spend
         # longer handing it back and forth than ranking, and each holds arrays as long as its scope.
         self._ranking = threading.Lock()
@@ -49,7 +48,7 @@ class Finder:
         if not corpus:
             return [], True
         with self._ranking:
-            scores = self._ranker.scores(corpus, query, sources)
+            scores = score_entries(corpus, query, sources)
         if vector is not None and (embedder := self._embeddings.embedder):
             cosines = hybrid.cosines(corpus, vector, self._snapshots.vectors(space, snapshot))
             scores = hybrid.blend(corpus, scores, cosines, embedder.unrelated)

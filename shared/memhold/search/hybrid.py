@@ -29,7 +29,8 @@ def blend(corpus: Corpus, keyword: Array, cosine: Array, unrelated: float) -> Ar
     words = keyword / (keyword.max() or 1)
     meaning = np.maximum(cosine - unrelated, 0)
     if corpus.context:
-        meaning = corpus.context.spread(meaning)
+        related = meaning.nonzero()[0]
+        [meaning] = corpus.context.spread(meaning[related], related)
     meaning = np.where(cosine == 0, words, meaning / max(meaning.max(), CLEAR_MARGIN))
     blended: Array = (1 - MEANING_WEIGHT) * words + MEANING_WEIGHT * meaning
     return blended

@@ -10,11 +10,11 @@ from memhold.entries.repository import EntryRepository
 from memhold.scopes.space import Space
 from memhold.search import keys
 from memhold.search.backlog import BATCH_PATHS, read_batch
-from memhold.search.bm25 import Sources
 from memhold.search.codec import Head
 from memhold.search.corpus import Corpus
 from memhold.search.embedding import Embeddings
 from memhold.search.manifest import MERGE_RATIO, QUICK_MERGE_WEIGHT, Manifest, SegmentInfo
+from memhold.search.matches import Sources
 from memhold.search.query import Query, Word
 from memhold.search.repository import IndexRepository
 from memhold.search.segment import Array, Segment, merge
