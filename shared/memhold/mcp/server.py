@@ -3,13 +3,13 @@
 import inspect
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any, get_type_hints
 
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from pydantic import ValidationError
-from starlette.concurrency import run_in_threadpool
 
 from memhold import __version__
 from memhold.access.caller import Caller
@@ -21,6 +21,7 @@ from memhold.mcp.exchange import CALLER
 from memhold.mcp.schemas import plain_schema
 from memhold.mcp.tools import MemoryTools
 from memhold.validation import to_invalid_parameter
+from memhold.web.blocking import run_blocking
 from memhold.web.errors import to_public_error
 
 _INSTRUCTIONS = (
@@ -87,7 +88,8 @@ def build_server(backend: Backend) -> Server[Any]:
         if len(str(context.request_id)) > _MAX_ID_CHARACTERS:
             raise MCPError(types.INVALID_REQUEST, f"id must be at most {_MAX_ID_CHARACTERS:,} characters")
         assert context.request is not None
-        return await run_in_threadpool(tools[params.name].call, context.request.scope[CALLER], params.arguments or {})
+        scope = context.request.scope
+        return await run_blocking(scope, partial(tools[params.name].call, scope[CALLER], params.arguments or {}))
 
     server: Server[Any] = Server(
         "memhold",

@@ -1,54 +1,54 @@
 """The app factory."""
 
-import asyncio
 from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 
 from fastapi import FastAPI
-from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memhold.access.caller import Caller
 from memhold.access.gate import Gate
 from memhold.backend import Backend
 from memhold.errors import InvalidParameter, MemholdError, NotFound, Unauthenticated
+from memhold.web.blocking import run_blocking
 from memhold.web.errors import MethodNotAllowed, error_response
 from memhold.web.parsing import read_body, read_caller, read_fields, read_token
 from memhold.web.router import Endpoint
 
 # Replies hold users' memories, and X-API-Key does not keep a shared cache from storing them as Authorization does.
 REPLY_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
-# Requests that are served at once. Many may be waiting: for a lease to end, or for DynamoDB.
-_THREADS = 40
 
 
 def create_app(backend: Backend, endpoints: Sequence[Endpoint]) -> FastAPI:
     by_path: dict[str, dict[str, Endpoint]] = {}
     for endpoint in endpoints:
         by_path.setdefault(endpoint.path, {})[endpoint.method] = endpoint
-    # Starlette's own pool takes twice as long to hand a call over, and its first use imports anyio's backend.
-    threads = ThreadPoolExecutor(_THREADS, "memhold-request")
-    return FastAPI(
-        routes=[Route(path, _Resource(backend, methods, threads)) for path, methods in by_path.items()],
-        exception_handlers={HTTPException: _no_such_route},
+    app = _App(
+        routes=[Route(path, _Resource(backend, methods)) for path, methods in by_path.items()],
         # An empty id at the end of a path must not be redirected to the collection, least of all on a DELETE.
         redirect_slashes=False,
         openapi_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
+    app.router.default = _no_such_route
+    return app
+
+
+class _App(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """None: a resource limits its own body, and answers its own errors."""
+        return self.router
 
 
 class _Resource:
     """Serves the methods of one path."""
 
-    def __init__(self, backend: Backend, methods: dict[str, Endpoint], threads: Executor) -> None:
+    def __init__(self, backend: Backend, methods: dict[str, Endpoint]) -> None:
         self._backend = backend
         self._methods = methods
-        self._threads = threads
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -62,7 +62,7 @@ class _Resource:
             try:
                 token = None if endpoint.is_public else read_token(request)
                 answer = partial(self._answer, endpoint, request, token, await read_body(request))
-                response = await asyncio.get_running_loop().run_in_executor(self._threads, answer)
+                response = await run_blocking(scope, answer)
             except ClientDisconnect:
                 response = error_response(InvalidParameter("body", "was cut off"), scope["path"])
             except Exception as error:
@@ -85,5 +85,5 @@ class _Resource:
         return Response(reply.to_json(), headers=REPLY_HEADERS, media_type="application/json")
 
 
-async def _no_such_route(request: Request, error: Exception) -> Response:
-    return error_response(NotFound("route"), request.scope["path"])
+async def _no_such_route(scope: Scope, receive: Receive, send: Send) -> None:
+    await error_response(NotFound("route"), scope["path"])(scope, receive, send)

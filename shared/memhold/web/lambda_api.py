@@ -11,6 +11,7 @@ from memhold.lambda_runtime import Event, Handler, as_lambda, count
 from memhold.logs import logger
 from memhold.settings import Settings
 from memhold.web.app import create_app
+from memhold.web.blocking import OWN_LOOP
 from memhold.web.families import endpoints
 
 
@@ -23,6 +24,7 @@ def api_handler(family: str) -> Handler:
         nonlocal route
         # The HTTP API has decoded the path, and Mangum has decoded it again, which would turn `a%2562` into `ab`.
         scope["path"] = scope["aws.event"]["requestContext"]["http"]["path"]
+        scope["state"] = dict(OWN_LOOP)
         try:
             await app(scope, receive, send)
         finally:

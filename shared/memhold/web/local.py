@@ -15,7 +15,7 @@ from fastapi import FastAPI
 from memhold.backend import Backend
 from memhold.web import api_docs
 from memhold.web.app import create_app
-from memhold.web.bounded_http import BoundedHttp
+from memhold.web.connections import Server
 from memhold.web.families import endpoints
 from memhold.worker.loop import WorkerLoop
 
@@ -60,8 +60,7 @@ def serve(backend: Backend, listener: socket.socket, tls_file: Path | None) -> N
         log_level="warning",
         proxy_headers=False,
         server_header=False,
-        http=BoundedHttp,
         ws="none",
         timeout_keep_alive=75,
     )
-    uvicorn.Server(config).run([listener])
+    Server(config, listener).run()
