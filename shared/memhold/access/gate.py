@@ -3,7 +3,7 @@
     first   the token, and the store by its name
     second  the principal's epoch, its grants, and the scope's generation
 
-All of these rows are leased, so a busy caller reads none of them.
+All of these rows are leased, so a busy caller reads none of them. One that comes back reads them in one round trip.
 """
 
 import hmac
@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from memhold.access.caller import Caller
+from memhold.access.decisions import Decision, Decisions
 from memhold.access.grant_repository import grant_keys, granted
 from memhold.access.identity import Identity
 from memhold.access.privileges import ADMIN, EVERY_PRIVILEGE, Chain, Privilege, store_chain
@@ -53,6 +54,7 @@ class Gate:
         self._leases = backend.leases
         self._clock = backend.clock
         self._scopes = backend.service(ScopeRepository)
+        self._decisions = backend.service(Decisions)
         secret = backend.settings.admin_token
         # The one token that is not stored, and so has no epoch.
         self._admin = StoredToken(digest=digest_of(secret), principal=ADMIN, epoch="") if secret else None
@@ -79,7 +81,7 @@ class Gate:
         return identity
 
     def open_store(self, caller: Caller, store_name: str | None, need: Privilege) -> StoreAccess:
-        identity, store = self._read_store(caller, store_name)
+        identity, store, _ = self._read_store(caller, store_name)
         privileges, _ = self._check(identity, store, [need])
         if need is Privilege.MANAGE and identity.confine_scope():
             raise PermissionDenied("a call that is bound to a scope cannot manage the whole store")
@@ -87,12 +89,20 @@ class Gate:
 
     def open_scope(self, caller: Caller, store_name: str | None, scope: str | None, *needs: Privilege) -> ScopeAccess:
         """The binding supplies a store or scope that is None."""
-        identity, store = self._read_store(caller, store_name)
+        question = digest_of(caller.token), caller.store, caller.scope, store_name, scope, needs
+        if known := self._decisions.still_true(question):
+            return ScopeAccess(Identity(caller, known.token), known.store, True, known.space.scope, known.space)
+        identity, store, first_rows = self._read_store(caller, store_name)
         scope = identity.require_scope(scope)
         key = scope_key(store.id, scope)
         privileges, rows = self._check(identity, store, needs, also=[key])
         space = to_space(store.id, rows[key]) if key in rows else None
-        return ScopeAccess(identity, store, Privilege.READ in privileges, scope, space)
+        can_read = Privilege.READ in privileges
+        # Otherwise the answer rests on a row's absence.
+        if space and can_read:
+            stamps = {row.key: row.stamp for row in (first_rows | rows).values()}
+            self._decisions.keep(question, Decision(identity.token, store, space, stamps))
+        return ScopeAccess(identity, store, can_read, scope, space)
 
     def space_to_write(self, access: ScopeAccess) -> Space:
         """Return the scope's space, registering the scope if this is its first write."""
@@ -119,22 +129,23 @@ class Gate:
             return Identity(caller, self._admin), self._leases.read([*also], fresh=fresh)
         key = token_key(token_id(digest))
         rows = self._leases.read([key, *also], fresh=fresh)
-        token = to_token(rows.pop(key)) if key in rows else None
+        token = to_token(rows[key]) if key in rows else None
         if token is None or not hmac.compare_digest(digest, token.digest) or not token.is_live(self._clock()):
             raise Unauthenticated(_BAD_TOKEN)
         return Identity(caller, token), rows
 
-    def _read_store(self, caller: Caller, store_name: str | None) -> tuple[Identity, StoredStore]:
+    def _read_store(self, caller: Caller, store_name: str | None) -> tuple[Identity, StoredStore, dict[Key, Row]]:
         likely = store_name or caller.store
         identity, rows = self._read_token(caller, also=[store_key(likely)] if likely else [])
         key = store_key(identity.require_store(store_name))
-        row = (rows if likely else self._leases.read([key])).get(key)
-        if row is None:
+        if not likely:
+            rows |= self._leases.read([key])
+        if key not in rows:
             raise NotFound("memory store")
-        store = to_store(row)
+        store = to_store(rows[key])
         if not identity.reaches(store.full_name, store.id):
             raise PermissionDenied("this token is bound to an earlier memory store of that name")
-        return identity, store
+        return identity, store, rows
 
     def _check(
         self, identity: Identity, store: StoredStore, needs: Sequence[Privilege], *, also: Sequence[Key] = ()

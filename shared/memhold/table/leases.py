@@ -26,16 +26,17 @@ class Leases:
 
     def read(self, keys: list[Key], *, fresh: Iterable[Key] = ()) -> dict[Key, Row]:
         """Read in at most one round trip. The `fresh` rows ride along, and are never cached. Nor is a miss."""
+        if not self._seconds:
+            return self._table.get_many([*keys, *fresh])
         rows = self.held(keys)
         missing = [key for key in keys if key not in rows]
         # From before the read is sent: the row may change while the reply is on its way.
         until = time.monotonic() + self._seconds
         if wanted := [*missing, *fresh]:
             rows.update(self._table.get_many(wanted))
-        if self._seconds:
-            if len(self._held) > _MAX_ROWS:
-                self.forget()
-            self._held.update({key: (until, rows[key]) for key in missing if key in rows})
+        if len(self._held) > _MAX_ROWS:
+            self.forget()
+        self._held.update({key: (until, rows[key]) for key in missing if key in rows})
         return rows
 
     def forget(self) -> None:

@@ -1,0 +1,44 @@
+"""Remembers whom the gate let into which scope, with the rows that this rested on.
+
+A decision holds while none of those rows has been rewritten or removed, since rows that were absent can only add
+privileges. So a repeat call needs one read in place of two, and none of the reasoning.
+"""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from memhold.access.token_repository import StoredToken
+from memhold.backend import Backend
+from memhold.scopes.space import Space
+from memhold.stores.repository import StoredStore
+from memhold.table.base import Key
+
+_MAX_DECISIONS = 2000
+
+
+class Decision(NamedTuple):
+    token: StoredToken
+    store: StoredStore
+    space: Space
+    stamps: dict[Key, str]
+
+
+class Decisions:
+    def __init__(self, backend: Backend) -> None:
+        self._leases = backend.leases
+        self._clock = backend.clock
+        self._kept: dict[Hashable, Decision] = {}
+
+    def still_true(self, question: Hashable) -> Decision | None:
+        if (decision := self._kept.get(question)) is None:
+            return None
+        stamps = {key: row.stamp for key, row in self._leases.read([*decision.stamps]).items()}
+        if stamps == decision.stamps and decision.token.is_live(self._clock()):
+            return decision
+        self._kept.pop(question, None)
+        return None
+
+    def keep(self, question: Hashable, decision: Decision) -> None:
+        if len(self._kept) >= _MAX_DECISIONS:
+            self._kept = {}
+        self._kept[question] = decision
