@@ -42,7 +42,8 @@ def open_scratch(folder):
     """Embedded tables that do not wait for the disk, for tests in which no process dies."""
     backend = open_embedded(folder, SETTINGS)
     for table in (backend.table, backend.index):
-        table._writer.execute("PRAGMA synchronous = OFF")
+        with table._connections.borrow() as database:
+            database.execute("PRAGMA synchronous = OFF")
     return backend
 
 

@@ -1,9 +1,7 @@
 """The embedded table: one SQLite file, with DynamoDB's limits, stream and TTL."""
 
 import sqlite3
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -14,17 +12,14 @@ from memhold.table.base import (
     Conflict,
     Delete,
     Key,
-    OutcomeUnknown,
     Page,
     Put,
     Row,
-    StorageFull,
     Table,
-    TableError,
     Throttled,
-    Unavailable,
     Write,
 )
+from memhold.table.sqlite_connections import Connections
 
 # `rows` keeps its rowid: a WITHOUT ROWID table reads large values whole each time it compares their keys.
 _SCHEMA = """
@@ -40,7 +35,6 @@ _PUT = """
 INSERT INTO rows VALUES (?, ?, ?, ?, ?)
 ON CONFLICT DO UPDATE SET stamp = excluded.stamp, ttl = excluded.ttl, data = excluded.data
 """
-_LOCK_WAIT_SECONDS = 20
 _FEED_BATCH = 1000
 # Each number of keys is a statement of its own, and a connection keeps 128 of them prepared.
 _KEYS_PER_SELECT = 50
@@ -52,19 +46,17 @@ class SqliteTable(Table):
     def __init__(self, path: Path, *, watched: tuple[str, ...] = ()) -> None:
         self.path = path
         self._watched = watched
-        self._write_lock = threading.Lock()
-        self._idle_readers: list[sqlite3.Connection] = []
+        self._connections = Connections(path)
         self._last_read: list[tuple[int, str]] = []
-        with _table_errors():
-            self._writer = self._connect()
-            self._writer.execute("PRAGMA journal_mode = WAL")
-            self._writer.executescript(_SCHEMA)
+        with self._connections.borrow() as database:
+            database.execute("PRAGMA journal_mode = WAL")
+            database.executescript(_SCHEMA)
 
     def get_many(self, keys: Iterable[Key]) -> dict[Key, Row]:
         keys = list(keys)
         limits.check_keys(keys)
         rows = {}
-        with self._reading() as database:
+        with self._connections.borrow() as database:
             for start in range(0, len(keys), _KEYS_PER_SELECT):
                 some = keys[start : start + _KEYS_PER_SELECT]
                 for number, data, stamp, ttl in database.execute(_select_by_keys(len(some)), sum(some, ())):
@@ -91,7 +83,7 @@ class SqliteTable(Table):
         )
         rows: list[Row] = []
         size = 0
-        with self._reading() as database:
+        with self._connections.borrow() as database:
             cursor = database.execute(select, (partition, low, high))
             for sort, data, stamp, ttl in cursor:
                 rows.append(Row(Key(partition, sort), data, stamp, ttl))
@@ -103,23 +95,23 @@ class SqliteTable(Table):
 
     def transact(self, writes: Sequence[Write]) -> None:
         limits.check_transaction(writes)
-        with self._writing() as database:
+        with self._connections.transaction() as database:
             for write in writes:
                 if write.expect != ANYTHING:
                     found = database.execute("SELECT stamp FROM rows WHERE pk = ? AND sk = ?", write.key).fetchone()
                     if write.expect != (found[0] if found else None):
                         raise Conflict("a condition failed")
             rows = [write.row for write in writes if isinstance(write, Put)]
-            self._apply(rows, [write.key for write in writes if isinstance(write, Delete)])
+            self._apply(database, rows, [write.key for write in writes if isinstance(write, Delete)])
 
     def write_many(self, *, put: Sequence[Row] = (), delete: Sequence[Key] = ()) -> None:
         limits.check_writes(put, delete)
         if put or delete:
-            with self._writing():
-                self._apply(put, delete)
+            with self._connections.transaction() as database:
+                self._apply(database, put, delete)
 
     def read(self) -> list[Change]:
-        with self._reading() as database:
+        with self._connections.borrow() as database:
             found = database.execute("SELECT * FROM changes ORDER BY id LIMIT ?", (_FEED_BATCH,)).fetchall()
         self._last_read = [(number, stamp) for number, _, _, stamp, _ in found]
         return [Change(Key(pk, sk), data and Row(Key(pk, sk), data, stamp)) for _, pk, sk, stamp, data in found]
@@ -127,7 +119,7 @@ class SqliteTable(Table):
     def acknowledge(self) -> None:
         # By stamp too: a second server on this file may have emptied the feed, and then SQLite uses its ids again.
         if self._last_read:
-            with self._writing() as database:
+            with self._connections.transaction() as database:
                 database.executemany("DELETE FROM changes WHERE id = ? AND stamp = ?", self._last_read)
             self._last_read = []
 
@@ -135,10 +127,10 @@ class SqliteTable(Table):
         """Remove some rows whose TTL has passed, as DynamoDB does by itself. Return how many."""
         due = "SELECT rowid FROM rows WHERE ttl <= ? ORDER BY ttl, rowid LIMIT ?"
         bounds = (now_seconds, _FEED_BATCH)
-        with self._reading() as database:
+        with self._connections.borrow() as database:
             if not database.execute(due, bounds).fetchall():
                 return 0
-        with self._writing() as database:
+        with self._connections.transaction() as database:
             database.execute(
                 f"INSERT INTO changes SELECT NULL, pk, sk, stamp, data FROM rows WHERE rowid IN ({due})", bounds
             )
@@ -149,55 +141,21 @@ class SqliteTable(Table):
 
         `secure_delete` would not do: it misses the copies that SQLite leaves when it moves rows between pages.
         """
-        with self._write_lock, _table_errors():
-            self._writer.execute("VACUUM")
-            blocked, _, _ = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        with self._connections.write_lock, self._connections.borrow() as database:
+            database.execute("VACUUM")
+            blocked, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if blocked:
             raise Throttled("a reader holds the log")
 
     def close(self) -> None:
-        with self._write_lock:
-            for database in [*self._idle_readers, self._writer]:
-                database.close()
+        self._connections.close()
 
-    def _apply(self, rows: Sequence[Row], deleted: Sequence[Key]) -> None:
-        self._writer.executemany(_PUT, [(*row.key, row.stamp, row.ttl, row.data) for row in rows])
+    def _apply(self, database: sqlite3.Connection, rows: Sequence[Row], deleted: Sequence[Key]) -> None:
+        database.executemany(_PUT, [(*row.key, row.stamp, row.ttl, row.data) for row in rows])
         if deleted:
-            self._writer.executemany("DELETE FROM rows WHERE pk = ? AND sk = ?", deleted)
+            database.executemany("DELETE FROM rows WHERE pk = ? AND sk = ?", deleted)
         if changes := [(*row.key, row.stamp) for row in rows if row.key.partition.startswith(self._watched)]:
-            self._writer.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, NULL)", changes)
-
-    def _connect(self) -> sqlite3.Connection:
-        database = sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
-        database.execute("PRAGMA synchronous = FULL")
-        # On macOS a plain fsync stops at the drive's cache.
-        database.execute("PRAGMA fullfsync = ON")
-        return database
-
-    @contextmanager
-    def _reading(self) -> Iterator[sqlite3.Connection]:
-        try:
-            database = self._idle_readers.pop()
-        except IndexError:
-            with _table_errors():
-                database = self._connect()
-        try:
-            yield database
-        except sqlite3.OperationalError as error:
-            raise _translate(error) from error
-        finally:
-            self._idle_readers.append(database)
-
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._write_lock, _table_errors():
-            self._writer.execute("BEGIN IMMEDIATE")
-            try:
-                yield self._writer
-                self._writer.execute("COMMIT")
-            finally:
-                with suppress(sqlite3.OperationalError):
-                    self._writer.rollback()
+            database.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, NULL)", changes)
 
 
 @cache
@@ -205,23 +163,3 @@ def _select_by_keys(count: int) -> str:
     """One statement takes the file's locks once, and the locks cost more than a lookup. CROSS JOIN fixes the plan."""
     keys = ", ".join(f"({number}, ?, ?)" for number in range(count))
     return f"SELECT column1, data, stamp, ttl FROM (VALUES {keys}) CROSS JOIN rows ON pk = column2 AND sk = column3"
-
-
-@contextmanager
-def _table_errors() -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise _translate(error) from error
-
-
-def _translate(error: sqlite3.OperationalError) -> TableError:
-    name = error.sqlite_errorname
-    # A quota or a file size limit shows as a failed write, and only ENOSPC as SQLITE_FULL.
-    if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"):
-        return StorageFull(name)
-    if name.startswith("SQLITE_BUSY"):
-        return Throttled(name)
-    if name == "SQLITE_IOERR_FSYNC":
-        return OutcomeUnknown(name)
-    return Unavailable(name)
