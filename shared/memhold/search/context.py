@@ -37,7 +37,7 @@ class Context:
     prior: Array
 
     def spread(self, scores: Array, positions: Array, rows: Array | int = 0, row_count: int = 1) -> Array:
-        """Lay scores out in rows. In each, an entry gets the best of its own score and its shares of its neighbours'."""
+        """Lay scores out in rows, where an entry gets the best of its own score and its shares of its neighbours'."""
         size = len(self.series)
         # What passes over the end of a row is a share of 0, so it needs only somewhere to land.
         best = np.zeros(row_count * size + 2 * _REACH, np.float32)

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+import msgspec
+
 from memhold.search.english import STOP_WORDS, TIME_QUESTIONS
 from memhold.search.terms import GRAM_SIZES, syllable_pairs, word_term
 from memhold.search.words import TOKEN, grams, normalise, split_name
@@ -25,8 +27,7 @@ _LONE_CHARACTER = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(msgspec.Struct, frozen=True, cache_hash=True):
     term: str
     # Four nested ranges of terms, as eight sorted bounds: the shorter prefix, the longer, the stem, the exact word.
     bounds: tuple[str, ...]
@@ -51,12 +52,14 @@ class Query:
     prefixes_suffice: bool = False
     asks_for_time: bool = False
 
-    def require(self, terms: list[str]) -> None:
-        self.clauses.add(tuple(self.score(term, 1.0) for term in terms))
+    def require(self, *clause: Word) -> None:
+        self.clauses.add(clause)
+        for word in clause:
+            self.weights[word] = 1.0
 
-    def score(self, term: str, weight: float) -> Word:
+    def add_fragment(self, term: str) -> Word:
         word = _word(term)
-        self.weights[word] = max(weight, self.weights.get(word, 0.0))
+        self.weights.setdefault(word, FRAGMENT_WEIGHT)
         return word
 
 
@@ -64,19 +67,19 @@ def parse_query(text: str) -> Query:
     text = normalise(text).strip()
     tokens = list(TOKEN.finditer(text))
     telling = [token for token in tokens if not _is_stop_word(token)]
-    foreign = len(telling) >= SHORTEST_SENTENCE and not all(token[0].isascii() for token in telling)
+    foreign = len(telling) >= SHORTEST_SENTENCE and not "".join([token[0] for token in telling]).isascii()
     query = Query(prefixes_suffice=foreign, asks_for_time=text.lower().startswith(TIME_QUESTIONS))
     for token in telling or tokens:
         if size := GRAM_SIZES.get(token.lastgroup or ""):
             _add_unspaced(query, token[0], size)
             continue
         whole, parts = split_name(token[0])
-        query.require([word_term(whole)])
+        query.require(word := _word(word_term(whole)))
         if parts:
-            query.joined.add(_word(word_term(whole)))
-            query.require([word_term(part) for part in parts])
+            query.joined.add(word)
+            query.require(*map(_word, map(word_term, parts)))
     for pair in syllable_pairs(text):
-        query.score(pair, FRAGMENT_WEIGHT)
+        query.add_fragment(pair)
     return query
 
 
@@ -85,7 +88,7 @@ def _is_stop_word(token: re.Match[str]) -> bool:
     if word.lower() not in STOP_WORDS:
         return False
     # Capitals make a name, as in "US visa" and "ask Will", unless they are everywhere or start a sentence.
-    if len(word) == 1 or "'" in word or query.isupper() or query.istitle():
+    if word.islower() or len(word) == 1 or "'" in word or query.isupper() or query.istitle():
         return True
     starts_sentence = query[: token.start()].rstrip()[-1:] in ("", ".", "?", "!", ":", '"')
     return not (word.isupper() or (word.istitle() and not starts_sentence))
@@ -93,10 +96,10 @@ def _is_stop_word(token: re.Match[str]) -> bool:
 
 def _add_unspaced(query: Query, run: str, size: int) -> None:
     for gram in grams(run, size):
-        query.require([gram])
+        query.require(_word(gram))
     words = _short_words(run, size)
     for gram in grams(run, size - 1):
-        fragment = query.score(gram, FRAGMENT_WEIGHT)
+        fragment = query.add_fragment(gram)
         if gram in words:
             query.clauses.add((fragment,))
 

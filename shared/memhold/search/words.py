@@ -69,6 +69,8 @@ def normalise(text: str) -> str:
 
 def split_name(name: str) -> tuple[str, list[str]]:
     """Return a token as one word, and its parts if it has several: `user_id` and `userId` give the same."""
+    if name.isalpha() and (name.islower() or name.istitle()) and name.isascii():
+        return _spelling(name), []
     name = _ORDINAL.sub("", _THOUSANDS.sub("", name))
     parts = [_spelling(part) for part in _PART_BREAK.split(name) if part]
     return _spelling(_JOINER.sub("", name)), parts if len(parts) > 1 else []
