@@ -56,7 +56,7 @@ def test_a_search_of_10_000_entries_keeps_to_its_round_trips_and_units(metered_r
     def search():
         usage.reset()
         request = SearchEntries(scope="ann", query=prose.words(6))
-        assert len(backend.service(SearchService).search(caller, STORE_NAME, request).results) == 10
+        assert len(backend.service(SearchService).search(caller, STORE_NAME, request).value["results"]) == 10
         return usage
 
     search()

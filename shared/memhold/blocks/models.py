@@ -8,7 +8,6 @@ from pydantic.alias_generators import to_camel
 
 from memhold.errors import InvalidParameter
 from memhold.fields import Count, Flag, Id, Model, StrictModel, at_most_bytes
-from memhold.itemlog.models import SplicedModel
 
 DEFAULT_WORKFLOW = "default"
 DEFAULT_BLOCK = "default"
@@ -94,12 +93,12 @@ class MemoryRecord(_Reply):
     update_time: datetime | None = None
 
 
-class AddedMemory(_Reply, SplicedModel):
+class AddedMemory(_Reply):
     success: Literal[True] = True
     memories: list[MemoryRecord]
 
 
-class MemoryPage(_Reply, SplicedModel):
+class MemoryPage(_Reply):
     success: Literal[True] = True
     memories: list[MemoryRecord]
     message: str

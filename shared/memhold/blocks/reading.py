@@ -19,6 +19,7 @@ from memhold.fields import MAX_ID_BYTES, from_ms
 from memhold.itemlog.reading import LogReader
 from memhold.itemlog.records import StoredItem
 from memhold.paging import REPLY_BUDGET, Listing, json_cost, take_page
+from memhold.reply import Reply
 from memhold.scopes.space import Space
 from memhold.stores.retention import Retention
 from memhold.table.retry import retry_conflicts
@@ -42,10 +43,10 @@ class BlockReader:
         self._gate = backend.service(BlockGate)
         self._clock = backend.clock
 
-    def get(self, caller: Caller, request: GetMemories) -> MemoryPage:
+    def get(self, caller: Caller, request: GetMemories) -> Reply[MemoryPage]:
         wanted = Filter(request.workflow, request.conversation, request.block_id, request.block_name)
 
-        def attempt() -> MemoryPage:
+        def attempt() -> Reply[MemoryPage]:
             access = self._gate.open(caller, request.workflow, Privilege.READ)
             listing = Listing("blocks", access.store.id, access.scope, wanted, request.last_messages, field="pageToken")
             cursor = read_token(listing, request.page_token, wanted)
@@ -55,7 +56,7 @@ class BlockReader:
                 records, cursor = self._page(space, histories, request)
             more = {"nextPageToken": write_token(listing, cursor)} if space and cursor else {}
             message = f"Found {memories(len(records))}" + ("; send nextPageToken as pageToken for more" if more else "")
-            return MemoryPage.spliced({"success": True, "memories": records, "message": message, **more})
+            return Reply({"success": True, "memories": records, "message": message, **more})
 
         return retry_conflicts(attempt)
 

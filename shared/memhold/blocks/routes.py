@@ -11,6 +11,7 @@ from memhold.blocks.models import (
 )
 from memhold.blocks.reading import BlockReader
 from memhold.blocks.writing import BlockWriter
+from memhold.reply import Reply
 from memhold.urls import BLOCK_MEMORY
 from memhold.web.router import Router
 
@@ -18,13 +19,13 @@ router = Router("block memory")
 
 
 @router.post(BLOCK_MEMORY, idempotent=True)
-def add_block_memory(blocks: BlockWriter, caller: Caller, request: AddMemory) -> AddedMemory:
+def add_block_memory(blocks: BlockWriter, caller: Caller, request: AddMemory) -> Reply[AddedMemory]:
     """Add a message to the history of a conversation and block."""
     return blocks.add(caller, request)
 
 
 @router.get(BLOCK_MEMORY)
-def get_block_memories(blocks: BlockReader, caller: Caller, request: GetMemories) -> MemoryPage:
+def get_block_memories(blocks: BlockReader, caller: Caller, request: GetMemories) -> Reply[MemoryPage]:
     """Get the records that match every filter given, or with none all of the workflow's."""
     return blocks.get(caller, request)
 

@@ -25,6 +25,7 @@ from memhold.itemlog.writing import Append, NewItem
 from memhold.jobs.queue import Deadline, OutOfTime
 from memhold.logs import log_failure
 from memhold.paging import take_page
+from memhold.reply import Reply
 from memhold.scopes.idempotency import Receipt
 from memhold.scopes.space import Space
 from memhold.table.base import Conflict, OutcomeUnknown, TableError
@@ -44,7 +45,7 @@ class BlockWriter:
         self._turns = backend.service(Turns)
         self._clock = backend.clock
 
-    def add(self, caller: Caller, request: AddMemory) -> AddedMemory:
+    def add(self, caller: Caller, request: AddMemory) -> Reply[AddedMemory]:
         if request.conversation is None:
             raise InvalidParameter("conversationId", "is required, unless the older id is given")
         access = self._block_gate.open(caller, request.workflow, Privilege.WRITE)
@@ -60,15 +61,13 @@ class BlockWriter:
             body = request.role, request.content, request.block_name
             receipt = Receipt(space, access.identity.principal, ("block", *record_id), key, body, tuple[str, int])
 
-        def reply(log: Log | None, number: int, stored_name: str) -> AddedMemory:
+        def reply(log: Log | None, number: int, stored_name: str) -> Reply[AddedMemory]:
             # A caller who cannot read gets back only what it sent.
             name = request.block_name or (stored_name if access.can_read else None)
             data = self._newest(space, log if access.can_read else None, number, message)
-            return AddedMemory.spliced(
-                {"success": True, "memories": [record_fields(record_id, name, number + 1, data)]}
-            )
+            return Reply({"success": True, "memories": [record_fields(record_id, name, number + 1, data)]})
 
-        def attempt() -> AddedMemory:
+        def attempt() -> Reply[AddedMemory]:
             found, name, receipt_row = self._records.get_with(space, record_id, receipt.key if receipt else None)
             now, stored_name = self._clock(), name.text if name else UNNAMED_BLOCK
             live = found if found and found.log.is_live(retention, now) else None

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from memhold.fields import Id, Model, OrDefault, PageSize
-from memhold.itemlog.models import SplicedModel
 from memhold.stores.models import FullName
 
 MAX_INITIAL_ITEMS = 20
@@ -113,14 +112,14 @@ class DeletedConversation(Model):
     deleted: Literal[True] = True
 
 
-class Item(SplicedModel, extra="allow"):
+class Item(Model, extra="allow"):
     """Any of OpenAI's conversation items, or one of a type that it adds later."""
 
     id: str
     type: str
 
 
-class ItemList(SplicedModel):
+class ItemList(Model):
     object: Literal["list"] = "list"
     data: list[Item]
     first_id: str | None

@@ -11,10 +11,11 @@ from memhold.backend import Backend
 from memhold.entries.models import Entry, EntryPage, GetEntry, ListEntries, ListVersions, VersionPage
 from memhold.entries.paths import ROOT
 from memhold.entries.records import StoredEntry
-from memhold.entries.replies import reply_cost, to_reply
+from memhold.entries.replies import entry_fields, page_fields, reply_cost
 from memhold.entries.repository import EntryRepository
 from memhold.errors import NotFound
 from memhold.paging import Listing, page_size, take_page
+from memhold.reply import Reply
 from memhold.scopes.space import Space
 
 # The official client never asks for a second page.
@@ -38,18 +39,18 @@ class EntryReader:
         self._entries = backend.service(EntryRepository)
         self._clock = backend.clock
 
-    def get(self, caller: Caller, full_name: str | None, request: GetEntry) -> Entry:
+    def get(self, caller: Caller, full_name: str | None, request: GetEntry) -> Reply[Entry]:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
         space = existing_space(access)
-        return to_reply(access, self.loaded(space, self._entries.get(space, request.path)))
+        return Reply(entry_fields(access, self.loaded(space, self._entries.get(space, request.path))))
 
-    def list(self, caller: Caller, full_name: str | None, request: ListEntries) -> EntryPage:
+    def list(self, caller: Caller, full_name: str | None, request: ListEntries) -> Reply[EntryPage]:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
         prefix = request.path_prefix or ""
         listing = Listing("entries", access.store.id, access.scope, prefix)
         after = listing.cursor(request.page_token, prefix=prefix if prefix.startswith(ROOT) else ROOT)
         if access.space is None:
-            return EntryPage(entries=[])
+            return Reply(page_fields("entries", []))
         size, now, full = (
             page_size(request.page_size, default=_ENTRIES_PAGE, cap=_ENTRIES_PAGE),
             self._clock(),
@@ -60,12 +61,10 @@ class EntryReader:
         if full:
             live = self._entries.with_contents(access.space, live, step=size + 1)
         page, more = take_page(live, size, partial(reply_cost, access, contents=full))
-        return EntryPage(
-            entries=[to_reply(access, entry, contents=full) for entry in page],
-            next_page_token=listing.token(page[-1].path) if more else None,
-        )
+        entries = (entry_fields(access, entry, contents=full) for entry in page)
+        return Reply(page_fields("entries", entries, listing.token(page[-1].path) if more else None))
 
-    def history(self, caller: Caller, full_name: str | None, request: ListVersions) -> VersionPage:
+    def history(self, caller: Caller, full_name: str | None, request: ListVersions) -> Reply[VersionPage]:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
         listing = Listing("history", access.store.id, access.scope, request.path)
         cursor = listing.cursor(request.page_token)
@@ -78,10 +77,8 @@ class EntryReader:
         earlier = self._entries.earlier_versions(space, entry, access.store.retention, before=before, batch=size + 1)
         versions = chain([] if cursor else [entry], self._entries.with_contents(space, earlier, step=size + 1))
         page, more = take_page(versions, size, partial(reply_cost, access))
-        return VersionPage(
-            versions=[to_reply(access, version, author=True) for version in page],
-            next_page_token=listing.token(str(page[-1].version)) if more else None,
-        )
+        shown = (entry_fields(access, version, author=True) for version in page)
+        return Reply(page_fields("versions", shown, listing.token(str(page[-1].version)) if more else None))
 
     def live(self, found: StoredEntry | None) -> StoredEntry:
         if found is None or not found.is_live(self._clock()):

@@ -16,6 +16,7 @@ from memhold.entries.models import (
 from memhold.entries.reading import EntryReader
 from memhold.entries.writing import EntryWriter
 from memhold.fields import Empty
+from memhold.reply import Reply
 from memhold.stores.models import FullName
 from memhold.urls import STORE
 from memhold.web.router import Router
@@ -26,31 +27,33 @@ _ENTRIES = f"{STORE}/entries"
 
 
 @router.post(_ENTRIES)
-def create_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: CreateEntry) -> Entry:
+def create_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: CreateEntry) -> Reply[Entry]:
     """Create an entry. `scope` and `overwrite` may also come in the query."""
     return entries.create(caller, full_name, request)
 
 
 @router.post(f"{_ENTRIES}:batchCreate")
-def create_entries(entries: EntryWriter, caller: Caller, full_name: FullName, request: CreateEntries) -> EntryPage:
+def create_entries(
+    entries: EntryWriter, caller: Caller, full_name: FullName, request: CreateEntries
+) -> Reply[EntryPage]:
     """Create several entries, all or none."""
     return entries.create_many(caller, full_name, request)
 
 
 @router.get(f"{_ENTRIES}:get")
-def get_entry(entries: EntryReader, caller: Caller, full_name: FullName, request: GetEntry) -> Entry:
+def get_entry(entries: EntryReader, caller: Caller, full_name: FullName, request: GetEntry) -> Reply[Entry]:
     """Get an entry."""
     return entries.get(caller, full_name, request)
 
 
 @router.get(_ENTRIES)
-def list_entries(entries: EntryReader, caller: Caller, full_name: FullName, request: ListEntries) -> EntryPage:
+def list_entries(entries: EntryReader, caller: Caller, full_name: FullName, request: ListEntries) -> Reply[EntryPage]:
     """List a scope's entries in path order, with contents if `view` is `full`."""
     return entries.list(caller, full_name, request)
 
 
 @router.patch(_ENTRIES, idempotent=True)
-def update_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: UpdateEntry) -> Entry:
+def update_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: UpdateEntry) -> Reply[Entry]:
     """Apply one edit to an entry, or set its description or expiry."""
     return entries.update(caller, full_name, request)
 
@@ -63,13 +66,15 @@ def delete_entry(entries: EntryWriter, caller: Caller, full_name: FullName, requ
 
 
 @router.post(f"{_ENTRIES}:rename")
-def rename_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: RenameEntry) -> Entry:
+def rename_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: RenameEntry) -> Reply[Entry]:
     """Move an entry, with its history, to a free path."""
     return entries.rename(caller, full_name, request)
 
 
 @router.get(f"{_ENTRIES}:history")
-def list_versions(entries: EntryReader, caller: Caller, full_name: FullName, request: ListVersions) -> VersionPage:
+def list_versions(
+    entries: EntryReader, caller: Caller, full_name: FullName, request: ListVersions
+) -> Reply[VersionPage]:
     """List an entry's versions, newest first."""
     return entries.history(caller, full_name, request)
 
@@ -82,6 +87,6 @@ def drop_versions(entries: EntryWriter, caller: Caller, full_name: FullName, req
 
 
 @router.post(f"{_ENTRIES}:restore")
-def restore_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: RestoreEntry) -> Entry:
+def restore_entry(entries: EntryWriter, caller: Caller, full_name: FullName, request: RestoreEntry) -> Reply[Entry]:
     """Write an earlier version's text as a new version."""
     return entries.restore(caller, full_name, request)

@@ -22,11 +22,12 @@ from memhold.entries.models import (
 )
 from memhold.entries.reading import EntryReader, existing_space
 from memhold.entries.records import StoredEntry
-from memhold.entries.replies import to_reply
+from memhold.entries.replies import entry_fields, page_fields
 from memhold.entries.repository import EntryRepository
 from memhold.entries.transaction import EntryChanges
 from memhold.errors import Aborted, AlreadyExists, InvalidParameter, NotFound
 from memhold.fields import to_ms
+from memhold.reply import Reply
 from memhold.scopes.idempotency import Receipt
 from memhold.table.base import Conflict, new_id
 from memhold.table.retry import retry_conflicts
@@ -40,20 +41,20 @@ class EntryWriter:
         self._reader = backend.service(EntryReader)
         self._clock = backend.clock
 
-    def create(self, caller: Caller, full_name: str | None, request: CreateEntry) -> Entry:
+    def create(self, caller: Caller, full_name: str | None, request: CreateEntry) -> Reply[Entry]:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
-        return to_reply(access, self._create(access, [request], overwrite=request.overwrite)[0])
+        return Reply(entry_fields(access, self._create(access, [request], overwrite=request.overwrite)[0]))
 
-    def create_many(self, caller: Caller, full_name: str | None, request: CreateEntries) -> EntryPage:
+    def create_many(self, caller: Caller, full_name: str | None, request: CreateEntries) -> Reply[EntryPage]:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
         paths = [entry.path for entry in request.entries]
         for number, path in enumerate(paths):
             if path in paths[:number]:
                 raise InvalidParameter(f"entries[{number}].path", "must differ from the other paths of the batch")
         created = self._create(access, request.entries, overwrite=False)
-        return EntryPage(entries=[to_reply(access, entry, contents=False) for entry in created])
+        return Reply(page_fields("entries", (entry_fields(access, entry, contents=False) for entry in created)))
 
-    def update(self, caller: Caller, full_name: str | None, request: UpdateEntry) -> Entry:
+    def update(self, caller: Caller, full_name: str | None, request: UpdateEntry) -> Reply[Entry]:
         # Whether `old_str` matches tells the caller what the entry holds.
         needs = [Privilege.WRITE, Privilege.READ] if request.str_replace else [Privilege.WRITE]
         access = self._gate.open_scope(caller, full_name, request.scope, *needs)
@@ -83,9 +84,8 @@ class EntryWriter:
         # A caller who cannot read gets back only what it sent.
         sent_contents = request.replace_all is not None and request.replace_all.contents == entry.contents
         sent_description = request.description == entry.description
-        return to_reply(
-            access, entry, contents=access.can_read or sent_contents, description=access.can_read or sent_description
-        )
+        contents, description = access.can_read or sent_contents, access.can_read or sent_description
+        return Reply(entry_fields(access, entry, contents=contents, description=description))
 
     def delete(self, caller: Caller, full_name: str | None, request: ChangeEntry) -> None:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
@@ -97,7 +97,7 @@ class EntryWriter:
 
         retry_conflicts(attempt)
 
-    def rename(self, caller: Caller, full_name: str | None, request: RenameEntry) -> Entry:
+    def rename(self, caller: Caller, full_name: str | None, request: RenameEntry) -> Reply[Entry]:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
         space = existing_space(access)
 
@@ -112,9 +112,9 @@ class EntryWriter:
             changes.commit()
             return replace(entry, path=request.new_path)
 
-        return to_reply(access, retry_conflicts(attempt), contents=access.can_read, description=access.can_read)
+        return _as_readable(access, retry_conflicts(attempt))
 
-    def restore(self, caller: Caller, full_name: str | None, request: RestoreEntry) -> Entry:
+    def restore(self, caller: Caller, full_name: str | None, request: RestoreEntry) -> Reply[Entry]:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
         space = existing_space(access)
 
@@ -131,7 +131,7 @@ class EntryWriter:
             changes.commit()
             return restored
 
-        return to_reply(access, retry_conflicts(attempt), contents=access.can_read, description=access.can_read)
+        return _as_readable(access, retry_conflicts(attempt))
 
     def drop_history(self, caller: Caller, full_name: str | None, request: ChangeEntry) -> None:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
@@ -199,6 +199,10 @@ class EntryWriter:
 
     def _changes(self, access: ScopeAccess) -> EntryChanges:
         return EntryChanges(self._backend, existing_space(access), access.store.retention)
+
+
+def _as_readable(access: ScopeAccess, entry: StoredEntry) -> Reply[Entry]:
+    return Reply(entry_fields(access, entry, contents=access.can_read, description=access.can_read))
 
 
 def _expected(entry: StoredEntry, request: ChangeEntry) -> StoredEntry:

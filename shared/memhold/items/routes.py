@@ -2,6 +2,7 @@ from memhold.access.caller import Caller
 from memhold.conversations.models import Conversation, CreateItems, Item, ItemList, ListItems
 from memhold.fields import NoFields
 from memhold.items.service import ItemService
+from memhold.reply import Reply
 from memhold.urls import CONVERSATION_PREFIXES
 from memhold.web.router import Router
 
@@ -12,19 +13,19 @@ _ITEM = _ITEMS + "/{item_id}"
 
 
 @router.post(_ITEMS, idempotent=True)
-def create_items(items: ItemService, caller: Caller, conversation_id: str, request: CreateItems) -> ItemList:
+def create_items(items: ItemService, caller: Caller, conversation_id: str, request: CreateItems) -> Reply[ItemList]:
     """Append items to a conversation, all or none."""
     return items.append(caller, conversation_id, request)
 
 
 @router.get(_ITEMS)
-def list_items(items: ItemService, caller: Caller, conversation_id: str, request: ListItems) -> ItemList:
+def list_items(items: ItemService, caller: Caller, conversation_id: str, request: ListItems) -> Reply[ItemList]:
     """List a conversation's items, newest first by default."""
     return items.list(caller, conversation_id, request)
 
 
 @router.get(_ITEM)
-def get_item(items: ItemService, caller: Caller, conversation_id: str, item_id: str) -> Item:
+def get_item(items: ItemService, caller: Caller, conversation_id: str, item_id: str) -> Reply[Item]:
     """Get an item."""
     return items.get(caller, conversation_id, item_id)
 

@@ -28,6 +28,7 @@ from memhold.itemlog.records import StoredItem
 from memhold.itemlog.turns import Turns
 from memhold.itemlog.writing import Append, NewItem
 from memhold.paging import page_size, take_page
+from memhold.reply import Reply
 from memhold.scopes.idempotency import Receipt
 from memhold.table.base import Conflict
 from memhold.table.retry import retry_conflicts
@@ -41,21 +42,21 @@ class ItemService:
         self._turns = backend.service(Turns)
         self._clock = backend.clock
 
-    def append(self, caller: Caller, conversation_id: str, request: CreateItems) -> ItemList:
+    def append(self, caller: Caller, conversation_id: str, request: CreateItems) -> Reply[ItemList]:
         access, head = self._gate.open(caller, conversation_id, Privilege.WRITE)
         seed = new_seed()
         items = to_new_items(request.items, seed)
         append, receipt = Append(self._backend, items), _receipt(caller, access, head, request)
         chosen_ids = [item.id for item, sent in zip(items, request.items, strict=True) if item.id == sent.get("id")]
 
-        def commit(head: Head, *, ids_checked: bool) -> ItemList:
+        def commit(head: Head, *, ids_checked: bool) -> Reply[ItemList]:
             if items:
                 now = self._clock()
                 also = [receipt.put(seed, now)] if receipt else []
                 self._conversations.append(head, append, now, *also, ids_checked=ids_checked)
             return _appended(items)
 
-        def check_and_commit() -> ItemList:
+        def check_and_commit() -> Reply[ItemList]:
             _, head = self._gate.open(caller, conversation_id, Privilege.WRITE)
             if receipt and (first_seed := receipt.earlier_outcome(self._backend.table.get(receipt.key), self._clock())):
                 return _appended(to_new_items(request.items, first_seed))
@@ -70,18 +71,18 @@ class ItemService:
             return commit(head, ids_checked=False)
         return self._turns.retry(head.id, check_and_commit)
 
-    def get(self, caller: Caller, conversation_id: str, item_id: str) -> Item:
-        def attempt() -> Item:
+    def get(self, caller: Caller, conversation_id: str, item_id: str) -> Reply[Item]:
+        def attempt() -> Reply[Item]:
             _, head = self._gate.open(caller, conversation_id, Privilege.READ)
             _, item = self._find(head, item_id)
-            return Item.spliced(self._reader(head).bodies([item])[0])
+            return Reply(self._reader(head).bodies([item])[0])
 
         return retry_conflicts(attempt)
 
-    def list(self, caller: Caller, conversation_id: str, request: ListItems) -> ItemList:
+    def list(self, caller: Caller, conversation_id: str, request: ListItems) -> Reply[ItemList]:
         size = page_size(request.limit, default=DEFAULT_PAGE, cap=LARGEST_PAGE)
 
-        def attempt() -> ItemList:
+        def attempt() -> Reply[ItemList]:
             _, head = self._gate.open(caller, conversation_id, Privilege.READ)
             reader = self._reader(head)
             walk = reader.walk(head.log, self._numbers(head, request), expected=size + 1)
@@ -129,10 +130,10 @@ def _receipt(caller: Caller, access: ScopeAccess, head: Head, request: CreateIte
     )
 
 
-def _appended(items: Sequence[NewItem]) -> ItemList:
+def _appended(items: Sequence[NewItem]) -> Reply[ItemList]:
     return _item_list(items, [msgspec.Raw(item.body) for item in items], more=False)
 
 
-def _item_list(items: Sequence[NewItem | StoredItem], bodies: Sequence[msgspec.Raw], more: bool) -> ItemList:
+def _item_list(items: Sequence[NewItem | StoredItem], bodies: Sequence[msgspec.Raw], more: bool) -> Reply[ItemList]:
     first, last = (items[0].id, items[-1].id) if items else (None, None)
-    return ItemList.spliced({"object": "list", "data": bodies, "first_id": first, "last_id": last, "has_more": more})
+    return Reply({"object": "list", "data": bodies, "first_id": first, "last_id": last, "has_more": more})

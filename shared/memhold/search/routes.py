@@ -1,4 +1,5 @@
 from memhold.access.caller import Caller
+from memhold.reply import Reply
 from memhold.search.models import SearchEntries, SearchResults
 from memhold.search.service import SearchService
 from memhold.stores.models import FullName
@@ -9,6 +10,8 @@ router = Router("entries")
 
 
 @router.post(f"{STORE}/entries:search")
-def search_entries(search: SearchService, caller: Caller, full_name: FullName, request: SearchEntries) -> SearchResults:
+def search_entries(
+    search: SearchService, caller: Caller, full_name: FullName, request: SearchEntries
+) -> Reply[SearchResults]:
     """Find a scope's entries by their path, description and contents, best first."""
     return search.search(caller, full_name, request)

@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 
 from fastapi import Header, Path, Query, Security
 from fastapi.openapi.utils import get_openapi
@@ -12,6 +12,7 @@ from fastapi.security import APIKeyHeader, HTTPBearer
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from memhold import __version__
+from memhold.reply import Reply
 from memhold.web.errors import BlockErrorReply, ErrorReply, is_block_memory
 from memhold.web.examples import BODIES
 from memhold.web.router import Endpoint
@@ -54,6 +55,7 @@ def _describe(endpoint: Endpoint) -> APIRoute:
     described.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     error = {"model": BlockErrorReply if is_block_memory(endpoint.path) else ErrorReply, "description": "An error"}
     example = BODIES.get(endpoint.function.__name__)
+    returned = endpoint.hints["return"]
     return APIRoute(
         endpoint.path,
         described,
@@ -62,7 +64,7 @@ def _describe(endpoint: Endpoint) -> APIRoute:
         operation_id=endpoint.function.__name__,
         description=inspect.getdoc(endpoint.function),
         tags=[endpoint.tag],
-        response_model=endpoint.hints["return"],
+        response_model=get_args(returned)[0] if get_origin(returned) is Reply else returned,
         responses={"4XX": error, "5XX": error},
         dependencies=[] if endpoint.is_public else _SECURITY,
         openapi_extra={"requestBody": {"content": {"application/json": {"example": example}}}} if example else None,

@@ -6,8 +6,8 @@
     a name in the path  that part of the path, validated as its annotation says
     anything else       the backend's one instance of that class
 
-It returns a model, or a Starlette `Response`. FastAPI's own parameter handling is not used when serving: it cannot
-merge a query with a body, takes a thread hop for each step, and builds every route's schemas at start-up.
+It returns a model, a `Reply` or a Starlette `Response`. FastAPI's own parameter handling is not used when serving: it
+cannot merge a query with a body, takes a thread hop for each step, and builds every route's schemas at start-up.
 """
 
 from collections.abc import Callable, Iterator
@@ -38,7 +38,7 @@ class Endpoint:
     def hints(self) -> dict[str, Any]:
         return get_type_hints(self.function, include_extras=True)
 
-    @property
+    @cached_property
     def is_public(self) -> bool:
         return "caller" not in self.hints
 
