@@ -48,47 +48,57 @@ class Context:
 
 
 def find_context(traits: Array) -> Context | None:
-    folders = traits["series"]
+    folders = traits["series"].copy()
     follows = (folders[1:] == folders[:-1]) & (folders[1:] != 0)
     evidence = _ramp(_likeness(traits["sketch"], follows), *LIKENESS) if follows.any() else 0
     if not evidence:
         return None
-    series = np.concatenate(([0], np.cumsum(~follows)))
-    sizes, lengths = np.bincount(series), np.bincount(series, traits["length"])
-    short = np.bincount(series, flagged(traits, Flag.SHORT)) / sizes
-    strength = (evidence * _ramp(short, *SHORT_SHARE) * (sizes > 1)).astype(np.float32)[series]
+    edges = np.concatenate(([True], ~follows, [True])).nonzero()[0]
+    starts, sizes = edges[:-1], edges[1:] - edges[:-1]
+    short = np.add.reduceat(flagged(traits, Flag.SHORT), starts, dtype=np.int32) / sizes
+    strength = (evidence * _ramp(short, *SHORT_SHARE) * (sizes > 1)).astype(np.float32).repeat(sizes)
     if not strength.any():
         return None
 
-    shares = np.zeros((len(_STEPS), len(traits)), np.float32)
-    shares[_REACH] = 1
-    for distance, share in SHARES.items():
-        givers, takers = _ends(distance)
-        shares[_REACH + distance, givers] = share * strength[takers] * (series[givers] == series[takers])
-    shares[_REACH + 1, flagged(traits, Flag.ASKS)] *= SHARE_TO_AN_ANSWER / SHARES[1]
+    lengths = np.add.reduceat(traits["length"], starts, dtype=np.int64)
+    shares = _shares(strength, follows)
+    shares[_REACH + 1][flagged(traits, Flag.ASKS)] *= SHARE_TO_AN_ANSWER / SHARES[1]
     prior = 1 - QUESTION_PENALTY * strength * flagged(traits, Flag.ENDS_ASKING)
-    return Context(strength, series, lengths / lengths.mean(), shares, prior)
+    return Context(strength, np.arange(len(sizes)).repeat(sizes), lengths / lengths.mean(), shares, prior)
+
+
+def _shares(strength: Array, follows: Array) -> Array:
+    shares = np.zeros((len(_STEPS), len(strength)), np.float32)
+    shares[_REACH] = 1
+    # For each pair of entries at this distance: their series' strength, or 0 if they are not in the same one.
+    linked = strength
+    for distance in range(1, _REACH + 1):
+        linked = linked[:-1] * follows[distance - 1 :]
+        shares[_REACH + distance, :-distance] = SHARES[distance] * linked
+        shares[_REACH - distance, distance:] = SHARES[-distance] * linked
+    return shares
 
 
 def _likeness(sketches: Array, follows: Array) -> float:
     """How many times more rare words neighbours share than random pairs do, less two standard deviations."""
-    sketched = np.count_nonzero(sketches[:, 0])
-    pairs = np.flatnonzero(follows & (sketches[1:, 0] != 0) & (sketches[:-1, 0] != 0))
+    hashes = np.ascontiguousarray(sketches.T)
+    has_sketch = hashes[0] != 0
+    pairs = (follows & has_sketch[1:] & has_sketch[:-1]).nonzero()[0]
     if not len(pairs):
         return 0
     pairs = pairs[:: math.ceil(len(pairs) / MOST_PAIRS_COMPARED)]
-    holders = np.bincount(sketches.ravel())
+    sketched = np.count_nonzero(has_sketch)
+    most_holders = max(4, RARE_SHARE * sketched)
+    holders = np.bincount(hashes.ravel())
     holders[0] = 0
-    holders[holders > max(4, RARE_SHARE * sketched)] = 0
-    later = sketches[pairs + 1]
-    shared = np.count_nonzero((later[:, :, None] == sketches[pairs][:, None, :]).any(axis=2) & (holders[later] > 0))
-    by_chance = len(pairs) * float(holders @ holders - holders.sum()) / (sketched * (sketched - 1))
+
+    earlier, later = hashes.take(pairs, axis=1), hashes.take(pairs + 1, axis=1)
+    in_both = (later == earlier[:, None]).any(axis=0) & (later != 0)
+    shared = np.count_nonzero(holders.take(later[in_both]) <= most_holders)
+    repeated = holders.compress(holders > 1)
+    rare = repeated.compress(repeated <= most_holders)
+    by_chance = len(pairs) * float(rare @ (rare - 1)) / (sketched * (sketched - 1))
     return float((shared - 2 * math.sqrt(shared)) / (by_chance + 1))
-
-
-def _ends(distance: int) -> tuple[slice, slice]:
-    early, late = slice(None, -abs(distance)), slice(abs(distance), None)
-    return (early, late) if distance > 0 else (late, early)
 
 
 def _ramp(value: float | Array, low: float, high: float) -> Array:

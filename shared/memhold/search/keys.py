@@ -43,8 +43,13 @@ def segment_of(key: Key) -> str:
     return key.sort.split("#")[1]
 
 
+def part_prefix(info: SegmentInfo, part: Part) -> str:
+    """A row's number follows it."""
+    return segment_prefix(info.id) + part
+
+
 def row_key(space: Space, info: SegmentInfo, part: Part, number: int) -> Key:
-    return Key(index_partition(space), f"{segment_prefix(info.id)}{part}{number}")
+    return Key(index_partition(space), f"{part_prefix(info, part)}{number}")
 
 
 def row_keys(space: Space, info: SegmentInfo, *parts: Part) -> list[Key]:

@@ -14,6 +14,7 @@ from memhold.search.documents import TRAITS, Document, Flag
 Array = NDArray[Any]
 
 _STRING_OVERHEAD = 60
+_RAW_TRAITS = np.dtype((np.void, TRAITS.itemsize))
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def flagged(traits: Array, flag: Flag) -> Array:
     return marked
 
 
+def join_traits(parts: Sequence[Array]) -> Array:
+    # As plain bytes: numpy would copy records one field at a time.
+    return np.concatenate([part.view(_RAW_TRAITS) for part in parts]).view(TRAITS)
+
+
 def build(documents: Sequence[Document], vectors: Array | None = None) -> Segment:
     """Invert documents whose keys are distinct."""
     order = sorted(range(len(documents)), key=lambda number: documents[number].key)
@@ -107,7 +113,7 @@ def merge(segments: Sequence[Segment], drop: Array | None = None) -> Segment:
     counts = np.concatenate([part.counts for part in parts])
     kept = numbers >= 0
     return Segment(
-        Roster(keys.tolist(), np.concatenate([segment.roster.traits for segment in segments])[rows]),
+        Roster(keys.tolist(), join_traits([segment.roster.traits for segment in segments]).take(rows)),
         _invert(terms, term_numbers[kept], numbers[kept].astype(np.uint16), counts[kept]),
         _merge_vectors(segments, rows),
     )

@@ -42,11 +42,16 @@ class Snapshot:
 
     def blocks(self, space: Space, query: Query) -> dict[Word, list[tuple[int, Key]]]:
         """The blocks that each word needs, with the numbers of their segments."""
+        partition = keys.index_partition(space)
+        blocked = [
+            (number, head, keys.part_prefix(self.manifest.segments[number], keys.Part.BLOCK))
+            for number, head in enumerate(self.heads)
+            if head.first_terms
+        ]
         return {
             word: [
-                (number, keys.row_key(space, self.manifest.segments[number], keys.Part.BLOCK, block))
-                for number, head in enumerate(self.heads)
-                if head.first_terms
+                (number, Key(partition, f"{prefix}{block}"))
+                for number, head, prefix in blocked
                 for block in head.blocks_between(word.bounds[0], word.bounds[-1])
             ]
             for word in query.weights
@@ -72,7 +77,8 @@ class SnapshotReader:
         snapshot = self._update(space, earlier, manifest, markers)
         if snapshot is not earlier:
             self._index.cache.put(space, snapshot)
-            blocks = snapshot.blocks(space, query)
+            if snapshot.manifest is not earlier.manifest:
+                blocks = snapshot.blocks(space, query)
 
         positions = snapshot.corpus.positions
         whole = [*(head.postings for head in snapshot.heads), *(segment.postings for segment in snapshot.recent)]
