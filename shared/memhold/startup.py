@@ -1,4 +1,4 @@
-"""Starting a Lambda function quickly."""
+"""Starting a Lambda function or a command quickly."""
 
 import gc
 from collections.abc import Iterator

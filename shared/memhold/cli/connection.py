@@ -12,6 +12,7 @@ from memhold import errors
 from memhold.cli.home import last_server, read_token
 from memhold.cli.terminal import one_line
 from memhold.settings import BadSettings
+from memhold.startup import starting_up
 
 if TYPE_CHECKING:
     from memhold.client import MemoryClient
@@ -61,7 +62,8 @@ def reported_failures() -> Iterator[None]:
 @contextmanager
 def connect() -> Iterator["MemoryClient"]:
     """Open a client on the server that the environment names, or else on this machine's. Failures are reported."""
-    from memhold.client import MemoryClient, ServerUnreachable
+    with starting_up():
+        from memhold.client import MemoryClient, ServerUnreachable
 
     with reported_failures():
         url, token, source = _find_server()
