@@ -21,6 +21,8 @@ _SCOPE = "ann"
 _SMALL, _LARGE = 600, 6000
 # The first round is a warm-up. A round of writes is long enough for the indexer to be at work during it.
 _ROUNDS, _READS, _WRITES = 7, 50, 400
+# Search's targets judge its p95 too. Of 300 calls that is the fifteenth slowest, which one hiccup of the machine moves.
+_SEARCH_ROUNDS = 21
 _PAGE = 20
 
 
@@ -82,7 +84,7 @@ def entries() -> None:
             notes.extend(more)
             list(pool.map(lambda store: store.load(more), stores.values()))
             turns = {name: store.search for name, store in stores.items()}
-            return in_turns(turns, prose.questions(notes, _ROUNDS * _READS), per_round=_READS)
+            return in_turns(turns, prose.questions(notes, _SEARCH_ROUNDS * _READS), per_round=_READS)
 
         small = search_at(_SMALL)
         notes += (created := prose.notes(_ROUNDS * _WRITES))
