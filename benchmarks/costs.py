@@ -17,7 +17,7 @@ from memhold.backend import open_embedded
 from memhold.entries.models import MAX_BATCH_ENTRIES
 from memhold.settings import Settings
 from tests.support.api import ENTRIES, Api, ok
-from tests.support.meter import Usage, metered
+from tests.support.meter import Usage, forget_callers, metered
 from tests.support.processes import ADMIN_TOKEN, ROOT
 from tests.support.rig import Clock, Rig
 from tests.support.seeding import bound
@@ -67,7 +67,7 @@ class _Function:
 
     def cost(self, work: Callable[[], object], *, leases_expired: bool = False) -> Cost:
         if leases_expired:
-            self.rig.backend.leases.forget()
+            forget_callers(self.rig.backend)
         self._usage.reset()
         started = time.process_time()
         work()

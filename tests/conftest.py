@@ -76,7 +76,7 @@ def api(rig):
 
 @pytest.fixture
 def metered_rig(backend):
-    """A `Rig` with a `usage`, whose leases last until `backend.leases.forget()`. A delete would wait them out."""
+    """A `Rig` with a `usage`, whose leases last until `forget_callers(backend)`. A delete would wait them out."""
     counted, usage = metered(backend, Settings(admin_token=ADMIN_TOKEN, lease_seconds=600))
     with Rig(counted, backend) as rig:
         rig.usage = usage

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.api import ok
 from tests.support.histories import Chat, said
+from tests.support.meter import forget_callers
 
 TEXT = "x" * 143
 
@@ -21,7 +22,7 @@ def app(metered_rig):
 def cost(rig, call, *, leases="live"):
     """Return round trips, read units and write units."""
     if leases == "expired":
-        rig.backend.leases.forget()
+        forget_callers(rig.backend)
     rig.usage.reset()
     call()
     return astuple(rig.usage)

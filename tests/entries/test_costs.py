@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.api import ENTRIES, ok
+from tests.support.meter import forget_callers
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def app(metered_rig):
 
 
 def measure(rig, call):
-    rig.backend.leases.forget()
+    forget_callers(rig.backend)
     rig.usage.reset()
     call(1)
     round_trips = rig.usage.round_trips
@@ -27,6 +28,15 @@ def measure(rig, call):
 
 def test_get_takes_three_round_trips_and_one_read_unit(metered_rig, app):
     assert measure(metered_rig, lambda _: app.read("/memories/first.md")) == (3, 1, 0)
+
+
+def test_a_caller_that_comes_back_after_its_leases_is_checked_in_one_round_trip(metered_rig, app):
+    app.read("/memories/first.md")
+    metered_rig.backend.leases.forget()
+    metered_rig.usage.reset()
+    app.read("/memories/first.md")
+    # The token, the store, the epoch, the grant and the scope; then the entry.
+    assert (metered_rig.usage.round_trips, metered_rig.usage.read_units) == (2, 6)
 
 
 def test_create_takes_three_round_trips_and_four_write_units(metered_rig, app):

@@ -10,7 +10,7 @@ from memhold.search.models import SearchEntries
 from memhold.search.service import SearchService
 from tests.search.support import found, save, save_all
 from tests.support.api import STORE_NAME, TOKENS, ok
-from tests.support.meter import metered
+from tests.support.meter import forget_callers, metered
 
 
 class Prose:
@@ -67,7 +67,7 @@ def test_a_search_of_10_000_entries_keeps_to_its_round_trips_and_units(metered_r
     print(units)
     assert mean(units) <= 20
     for _ in range(10):
-        backend.leases.forget()
+        forget_callers(backend)
         assert search().round_trips <= 5
 
 

@@ -3,7 +3,10 @@ import sys
 
 import pytest
 
-from memhold.paging import json_cost
+from memhold.entries.transaction import MAX_INLINE_BYTES
+from memhold.fields import MAX_DESCRIPTION_CHARACTERS
+from memhold.paging import REPLY_BUDGET, json_cost
+from memhold.search.models import MAX_TOP_K
 from tests.search.support import SEARCH, delete, found, results, save, save_all
 from tests.support.api import STORE, ok, refused
 from tests.support.rig import every_row
@@ -76,6 +79,16 @@ def test_results_past_the_reply_budget_come_without_contents(api):
     assert json_cost(reply.content) < 6_000_000
     assert ["contents" in entry for entry in entries] == [True] * 11 + [False] * 3
     assert [entry.get("contents_omitted") for entry in entries] == [None] * 11 + [True] * 3
+
+
+def test_the_most_results_with_the_longest_inline_texts_fit_a_reply(api):
+    # A control character takes the most room in JSON, and a quote the most in a path.
+    contents = "walrus".ljust(MAX_INLINE_BYTES, "\1")
+    for number in range(MAX_TOP_K):
+        save(api, f"{number:02}".ljust(1000, '"'), contents, description="\1" * MAX_DESCRIPTION_CHARACTERS)
+    reply = api.post(SEARCH, scope="ann", query="walrus", top_k=MAX_TOP_K)
+    assert [result["memory_entry"]["contents"] for result in ok(reply)["results"]] == [contents] * MAX_TOP_K
+    assert json_cost(reply.content) < REPLY_BUDGET
 
 
 def test_deleting_all_of_150_memories_leaves_none_and_spares_others(rig, api):

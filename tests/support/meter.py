@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from memhold.access.decisions import Decisions
 from memhold.backend import Backend
 from memhold.table.base import Put, Table
 from memhold.table.limits import row_size
@@ -74,6 +75,12 @@ def metered(backend, settings=None):
     usage = Usage()
     tables = MeteredTable(backend.table, usage), MeteredTable(backend.index, usage)
     return Backend(*tables, settings or backend.settings, backend.clock), usage
+
+
+def forget_callers(backend):
+    """The dearest case: the leases have expired, and the process does not know the caller from before."""
+    backend.leases.forget()
+    backend.service(Decisions).forget()
 
 
 def _units(size, unit):

@@ -40,5 +40,8 @@ class Decisions:
 
     def keep(self, question: Hashable, decision: Decision) -> None:
         if len(self._kept) >= _MAX_DECISIONS:
-            self._kept = {}
+            self.forget()
         self._kept[question] = decision
+
+    def forget(self) -> None:
+        self._kept = {}
