@@ -64,7 +64,8 @@ def test_expired_token_is_refused(rig, app):
 def test_losing_read_hides_the_text_from_a_write_and_gaining_it_shows_it_again(app, other):
     ok(other.patch(f"{UC}/permissions/catalog/main", changes=[{"principal": "app", "remove": [READ]}]))
     refused(read(app), 403)
-    assert "contents" not in ok(describe(app))
+    for _ in range(2):
+        assert "contents" not in ok(describe(app))
     other.grant("app", READ, on="schema/main.default")
     assert ok(describe(app))["contents"] == "walrus"
 
