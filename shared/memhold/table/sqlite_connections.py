@@ -66,7 +66,11 @@ class _Loan:
         return self._database
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._connections.idle.append(self._database)
+        # After a rollback that failed. Its next borrower would read writes that were never committed.
+        if self._database.in_transaction:
+            self._database.close()
+        else:
+            self._connections.idle.append(self._database)
         if isinstance(error, sqlite3.OperationalError):
             raise _translate(error) from error
 
