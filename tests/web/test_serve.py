@@ -5,12 +5,14 @@ import socket
 import ssl
 import subprocess
 import sys
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
 from tests.support.api import ENTRIES, STORES, Api, ok, refused
-from tests.support.processes import dynamodb_environment, run_server
+from tests.support.processes import dynamodb_environment, run_server, wait_until
 
 NO_ADMIN_TOKEN = {"MEMHOLD_ADMIN_TOKEN": ""}
 
@@ -48,6 +50,29 @@ def test_https_is_served_with_a_certificate(tmp_path):
         api.create_store()
         ok(api.get(ENTRIES, scope="ann"))
         api.http.close()
+
+
+def with_open_files(limit):
+    return "sh", "-c", f'ulimit {limit} && exec "$@"', "sh", sys.executable, "-m", "memhold"
+
+
+def test_a_shell_with_few_open_files_does_not_limit_the_callers(tmp_path):
+    with run_server(tmp_path, command=with_open_files("-S -n 128")) as server, ExitStack() as stack:
+        for _ in range(200):
+            stack.enter_context(socket.create_connection(("127.0.0.1", urlsplit(server.url).port)))
+        api = Api.at(server.url)
+        with api.http:
+            api.create_store()
+            api.save("/memories/a")
+
+
+def test_running_out_of_open_files_is_logged_with_its_cause_and_passes(tmp_path):
+    with run_server(tmp_path, command=with_open_files("-n 160")) as server:
+        with ExitStack() as stack:
+            for _ in range(160):
+                stack.enter_context(socket.create_connection(("127.0.0.1", urlsplit(server.url).port)))
+            wait_until(lambda: "Too many open files" in server.log.read_text())
+        ok(httpx.get(f"{server.url}/health", timeout=60))
 
 
 def test_short_admin_token_is_refused(tmp_path):

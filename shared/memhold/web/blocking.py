@@ -9,8 +9,8 @@ from starlette.types import Scope
 
 T = TypeVar("T")
 
-# The `state` of a request whose event loop serves nobody else.
-OWN_LOOP = {"memhold.own_loop": True}
+# True in the `state` of a request whose event loop serves nobody else.
+OWN_LOOP = "memhold.own_loop"
 
 # Many requests may be waiting at once: for a lease to end, or for DynamoDB. Starlette's own pool takes twice as long
 # to hand a call over, and its first use imports anyio's backend.
@@ -18,6 +18,6 @@ _THREADS = ThreadPoolExecutor(40, "memhold-request")
 
 
 async def run_blocking(scope: Scope, work: Callable[[], T]) -> T:
-    if "memhold.own_loop" in scope.get("state", ()):
+    if scope.get("state", {}).get(OWN_LOOP):
         return work()
     return await asyncio.get_running_loop().run_in_executor(_THREADS, work)

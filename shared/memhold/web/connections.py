@@ -8,16 +8,15 @@ runs where it arrives. Further connections share the main loop.
 import asyncio
 import socket
 import threading
-from contextlib import suppress
 from typing import Any
 
 import uvicorn
 
-from memhold.logs import log_failure
+from memhold.logs import log_failure, logger
 from memhold.web.blocking import OWN_LOOP
 from memhold.web.bounded_http import BoundedHttp
 
-# A loop holds several file descriptors, and macOS gives a process 256.
+# Each holds a thread and six file descriptors, and one interpreter gains nothing from more.
 OWN_LOOPS = 16
 # After a failed accept. The usual cause is that the descriptors have run out, which takes a while to pass.
 _ACCEPT_PAUSE_SECONDS = 0.1
@@ -45,13 +44,19 @@ class Server(uvicorn.Server):
 
     async def _accept(self) -> None:
         main_loop = asyncio.get_running_loop()
+        failing = False
         while True:
             try:
                 client, _ = await main_loop.sock_accept(self._listener)
+            except ConnectionAbortedError:
+                continue
             except OSError as error:
-                log_failure("accepting a connection", error)
+                if not failing:
+                    logger.error("new connections have to wait: %s", error.strerror)
+                failing = True
                 await asyncio.sleep(_ACCEPT_PAUSE_SECONDS)
                 continue
+            failing = False
             if self._free_loops:
                 asyncio.run_coroutine_threadsafe(self._serve_alone(client), self._free_loops.pop())
             else:
@@ -59,19 +64,22 @@ class Server(uvicorn.Server):
 
     async def _serve_alone(self, client: socket.socket) -> None:
         try:
-            await self._serve_client(client, OWN_LOOP)
+            await self._serve_client(client, {OWN_LOOP: True})
         finally:
             self._free_loops.append(asyncio.get_running_loop())
 
     async def _serve_client(self, client: socket.socket, state: dict[str, Any]) -> None:
-        connection = _Connection(self.config, self.server_state, state)
-        # A TLS handshake may fail, or be cut off.
-        with suppress(OSError):
+        try:
+            connection = _Connection(self.config, self.server_state, state)
             await connection.loop.connect_accepted_socket(lambda: connection, client, ssl=self.config.ssl)
             # Too late, perhaps, for the server's own round of its connections.
             if self.should_exit:
                 connection.shutdown()
             await connection.ended.wait()
+        except Exception as error:
+            # An OSError is the client's: a TLS handshake that failed, or was cut off.
+            if not isinstance(error, OSError):
+                log_failure("a connection", error)
 
 
 class _Connection(BoundedHttp):

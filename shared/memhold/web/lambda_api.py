@@ -24,7 +24,7 @@ def api_handler(family: str) -> Handler:
         nonlocal route
         # The HTTP API has decoded the path, and Mangum has decoded it again, which would turn `a%2562` into `ab`.
         scope["path"] = scope["aws.event"]["requestContext"]["http"]["path"]
-        scope["state"] = dict(OWN_LOOP)
+        scope["state"] = {OWN_LOOP: True}
         try:
             await app(scope, receive, send)
         finally:

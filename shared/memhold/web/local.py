@@ -21,6 +21,8 @@ from memhold.worker.loop import WorkerLoop
 
 # From glibc's malloc.h.
 _M_ARENA_MAX = -8
+# The most that macOS grants.
+_OPEN_FILES = 10_240
 
 
 def local_app(backend: Backend) -> FastAPI:
@@ -51,6 +53,7 @@ def serve(backend: Backend, listener: socket.socket, tls_file: Path | None) -> N
     # glibc gives each thread a heap of its own, and every one of them keeps the memory of its largest search.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    _allow_more_open_files()
     gc.freeze()
     # No access log: a query holds scopes and paths, which are users' text.
     config = uvicorn.Config(
@@ -64,3 +67,14 @@ def serve(backend: Backend, listener: socket.socket, tls_file: Path | None) -> N
         timeout_keep_alive=75,
     )
     Server(config, listener).run()
+
+
+def _allow_more_open_files() -> None:
+    """Each connection takes one, as do the event loops and SQLite, and a shell on macOS starts with 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
