@@ -1,7 +1,7 @@
 """Remembers whom the gate let into which scope, with the rows that this rested on.
 
-A decision holds while none of those rows has been rewritten or removed, since rows that were absent can only add
-privileges. So a repeat call needs one read in place of two, and none of the reasoning.
+Only a caller who may read a scope that exists is remembered, so no new row can change the answer. It holds while none
+of its rows has been rewritten or removed. A repeat call then needs one read in place of two, and none of the reasoning.
 """
 
 from collections.abc import Hashable

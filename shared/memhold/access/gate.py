@@ -91,14 +91,15 @@ class Gate:
         """The binding supplies a store or scope that is None."""
         question = digest_of(caller.token), caller.store, caller.scope, store_name, scope, needs
         if known := self._decisions.still_true(question):
-            return ScopeAccess(Identity(caller, known.token), known.store, True, known.space.scope, known.space)
+            identity = Identity(caller, known.token)
+            return ScopeAccess(identity, known.store, can_read=True, scope=known.space.scope, space=known.space)
         identity, store, first_rows = self._read_store(caller, store_name)
         scope = identity.require_scope(scope)
         key = scope_key(store.id, scope)
         privileges, rows = self._check(identity, store, needs, also=[key])
         space = to_space(store.id, rows[key]) if key in rows else None
         can_read = Privilege.READ in privileges
-        # Otherwise the answer rests on a row's absence.
+        # Not for a missing scope or a missing READ: a new row would change those, and no stamp would show it.
         if space and can_read:
             stamps = {row.key: row.stamp for row in (first_rows | rows).values()}
             self._decisions.keep(question, Decision(identity.token, store, space, stamps))

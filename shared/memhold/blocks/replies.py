@@ -10,7 +10,7 @@ from memhold.blocks.records import RecordId
 def record_fields(
     record_id: RecordId, block_name: str | None, message_count: int, data: Sequence[msgspec.Raw] = ()
 ) -> dict[str, object]:
-    """Return the fields of a `MemoryRecord`, to be spliced."""
+    """Return the fields of a `MemoryRecord`, for a `Reply`."""
     return {
         "key": f"{record_id.conversation}:{record_id.block}",
         "conversationId": record_id.conversation,

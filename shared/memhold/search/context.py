@@ -25,6 +25,7 @@ RARE_SHARE = 0.05
 MOST_PAIRS_COMPARED = 4096
 
 _REACH = max(map(abs, SHARES))
+# As a column, the place of each row of `Context.shares` in a window that starts _REACH before the entry.
 _STEPS = np.arange(2 * _REACH + 1)[:, None]
 
 
@@ -37,7 +38,10 @@ class Context:
     prior: Array
 
     def spread(self, scores: Array, positions: Array, rows: Array | int = 0, row_count: int = 1) -> Array:
-        """Lay scores out in rows, where an entry gets the best of its own score and its shares of its neighbours'."""
+        """Give each entry the best of its own score and its shares of its neighbours'.
+
+        Each score is of one position in one row, and each row, such as a query's word, is spread by itself.
+        """
         size = len(self.series)
         # What passes over the end of a row is a share of 0, so it needs only somewhere to land.
         best = np.zeros(row_count * size + 2 * _REACH, np.float32)
@@ -48,6 +52,7 @@ class Context:
 
 
 def find_context(traits: Array) -> Context | None:
+    # A field of records is slow to compare in place.
     folders = traits["series"].copy()
     follows = (folders[1:] == folders[:-1]) & (folders[1:] != 0)
     evidence = _ramp(_likeness(traits["sketch"], follows), *LIKENESS) if follows.any() else 0

@@ -71,6 +71,7 @@ class Corpus:
         return Corpus(
             _Keys(older, [*chain.from_iterable(roster.keys for roster in rosters)], order),
             traits,
+            # Copies, since a slice would keep the whole of `moved` in memory.
             (*map(old.take, self.positions), *(moved[start:end].copy() for start, end in spans)),
             int(traits["expires"].min(initial=NEVER)),
         )

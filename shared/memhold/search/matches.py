@@ -19,7 +19,7 @@ from memhold.search.segment import Array, Postings
 EXACT, STEM, LONG_PREFIX, SHORT_PREFIX = DEGREES = range(4)
 # The degree of the terms between each of a word's eight bounds and the next.
 _DEGREE_BETWEEN_BOUNDS = [SHORT_PREFIX, LONG_PREFIX, STEM, EXACT, STEM, LONG_PREFIX, SHORT_PREFIX]
-# A group of words ends at either of these, which bounds a search's memory however long its query is.
+# A group of words ends at either of these, which bounds the arrays that a long query is scored in.
 _GROUP_POSTINGS, _GROUP_CELLS = 30_000, 1_000_000
 
 # Postings that may hold a word, each with the positions of its segment's documents.
