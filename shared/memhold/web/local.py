@@ -26,7 +26,8 @@ _OPEN_FILES = 10_240
 
 
 def local_app(backend: Backend) -> FastAPI:
-    return create_app(backend, [*endpoints(), *api_docs.router])
+    # Paths are tried in the order in which they first come, so those of every agent turn go first.
+    return create_app(backend, [*endpoints("entries", "items"), *endpoints(), *api_docs.router])
 
 
 def listen(host: str, port: int) -> socket.socket:
