@@ -235,3 +235,14 @@ def test_concurrent_writers_each_read_their_own_writes(server, store_name):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write_and_search, ["kk", "ll", "mm", "nn"]))
+
+
+def test_only_dead_text_makes_the_embedded_server_rewrite_its_files(rig, api, small_segments):
+    for batch in range(20):
+        save_all(api, {f"note{batch}-{number}": f"walrus {batch} otter {number}" for number in range(10)})
+        rig.drain()
+    assert manifest(rig).epoch > 0, "no merge job has run"
+    assert rig.worker.erasures == 0
+    delete(api, "note0-0")
+    rig.settle()
+    assert rig.worker.erasures > 0

@@ -24,8 +24,11 @@ class Job(msgspec.Struct, frozen=True):
 
     # Whether to run again later, to catch writes that were in flight the first time.
     repeats: ClassVar[bool] = False
-    # Whether it may remove text that a user has deleted. The embedded server then scrubs its files.
-    erases: ClassVar[bool] = True
+
+    @property
+    def erases(self) -> bool:
+        """Whether it may remove text that a user has deleted. The embedded server then scrubs its files."""
+        return True
 
 
 class QueuedJob(msgspec.Struct):

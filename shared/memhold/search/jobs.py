@@ -11,6 +11,7 @@ from memhold.settings import SETTLE_SECONDS
 class IndexBacklog(Job, frozen=True, tag="index-backlog"):
     """Go on with a backlog that outlasted its turn on the stream."""
 
+    erases = False
     space: Space
 
 
@@ -21,8 +22,14 @@ class TidyIndex(Job, frozen=True, tag="tidy-index"):
     scrub: bool = False
     resuming: bool = False
 
+    @property
+    def erases(self) -> bool:
+        """A plain merge may drop dead text too, but whatever killed that text has also queued a scrub."""
+        return self.scrub
+
 
 class EmbedMissing(Job, frozen=True, tag="embed-missing"):
+    erases = False
     space: Space
 
 
