@@ -12,7 +12,7 @@ from benchmarks.corpus import Note, Prose
 from benchmarks.embedded import Embedded, run_embedded
 from benchmarks.peers import libraries, ogx
 from benchmarks.peers.environments import pinned
-from benchmarks.timing import Times, each_timed, in_turns
+from benchmarks.timing import StealMeter, Times, Turn, each_timed, in_turns
 
 T = TypeVar("T")
 
@@ -69,6 +69,7 @@ class _Conversation:
 
 def entries() -> None:
     prose = Prose(seed=1)
+    steal = {_SMALL: StealMeter(), _LARGE: StealMeter()}
     with ExitStack() as stack, ThreadPoolExecutor() as pool:
         stores: dict[str, _MemholdEntries | libraries.Library] = {
             _MEMHOLD: _MemholdEntries(stack.enter_context(run_embedded())),
@@ -83,7 +84,8 @@ def entries() -> None:
             more = prose.notes(size - len(notes))
             notes.extend(more)
             list(pool.map(lambda store: store.load(more), stores.values()))
-            turns = {name: store.search for name, store in stores.items()}
+            turns: dict[str, Turn[str]] = {name: store.search for name, store in stores.items()}
+            turns[_MEMHOLD] = steal[size].around(turns[_MEMHOLD])
             return in_turns(turns, prose.questions(notes, _SEARCH_ROUNDS * _READS), per_round=_READS)
 
         small = search_at(_SMALL)
@@ -103,6 +105,9 @@ def entries() -> None:
         "process, and embed every text and query. Memhold answers over HTTP, and by default embeds nothing. With "
         "`--semantic` it embeds a query during the search, and an entry after the create has been answered."
     )
+    if any(meter.share for meter in steal.values()):
+        shares = " and ".join(f"{meter.share:.0%} at {size:,} entries" for size, meter in steal.items())
+        report.paragraph(f"The hypervisor's steal time, as a share of the time of Memhold's searches, was {shares}.")
 
 
 def conversations() -> None:

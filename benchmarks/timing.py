@@ -1,10 +1,12 @@
 """Timing calls, and giving several contestants equal turns."""
 
+import os
 import statistics
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -23,6 +25,32 @@ class Times(NamedTuple):
     @classmethod
     def of(cls, milliseconds: Sequence[float]) -> "Times":
         return cls(statistics.median(milliseconds), statistics.quantiles(milliseconds, n=20, method="inclusive")[-1])
+
+
+class StealMeter:
+    """Adds up how long a hypervisor kept the CPUs from running during some turns. Only Linux tells."""
+
+    def __init__(self) -> None:
+        self._stolen = self._elapsed = 0.0
+
+    def around(self, turn: Turn[T]) -> Turn[T]:
+        def metered(inputs: Sequence[T]) -> list[float]:
+            stolen, started = _stolen_seconds(), time.perf_counter()
+            times = turn(inputs)
+            self._stolen += _stolen_seconds() - stolen
+            self._elapsed += time.perf_counter() - started
+            return times
+
+        return metered
+
+    @property
+    def share(self) -> float:
+        return self._stolen / self._elapsed
+
+
+def _stolen_seconds() -> float:
+    stat = Path("/proc/stat")
+    return int(stat.read_text().split()[8]) / os.sysconf("SC_CLK_TCK") if stat.exists() else 0
 
 
 def timed(call: Callable[[], object]) -> float:
