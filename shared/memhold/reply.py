@@ -8,7 +8,6 @@ import msgspec
 from memhold.fields import Model
 
 M = TypeVar("M", bound=Model)
-P = TypeVar("P", bound=Model)
 
 
 @dataclass(slots=True)
@@ -19,7 +18,3 @@ class Reply(Generic[M]):
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self.value)
-
-    def parsed(self, model: type[P]) -> P:
-        """Read it as a client would, into a model that has some or all of its fields."""
-        return model.model_validate_json(self.to_json())

@@ -27,12 +27,13 @@ class EntryFields(msgspec.Struct, kw_only=True, omit_defaults=True):
     version: int
     expire_time: datetime | None = None
     updated_by: str | None = None
-    contents_omitted: bool = False
+    contents_omitted: bool | None = None
 
 
 def entry_fields(
     access: ScopeAccess, entry: StoredEntry, *, contents: bool = True, description: bool = True, author: bool = False
 ) -> EntryFields:
+    # Most entries were never edited, and making their times is a good part of a long listing.
     created = from_ms(entry.created_at)
     return EntryFields(
         path=entry.path,

@@ -3,9 +3,11 @@
 A store of None, and a request without a scope, leave both to the binding.
 """
 
+from msgspec.structs import asdict
+
 from memhold.access.caller import Caller
 from memhold.backend import Backend
-from memhold.entries.models import ChangeEntry, CreateEntry, EntryPage, GetEntry, ListEntries, UpdateEntry
+from memhold.entries.models import ChangeEntry, CreateEntry, GetEntry, ListEntries, UpdateEntry
 from memhold.entries.reading import EntryReader
 from memhold.entries.writing import EntryWriter
 from memhold.mcp.models import (
@@ -22,7 +24,7 @@ from memhold.mcp.models import (
     UpdateMemory,
     Written,
 )
-from memhold.search.models import SearchEntries, SearchResults
+from memhold.search.models import SearchEntries
 from memhold.search.service import SearchService
 
 # Results go into a model's context, so they are smaller than the HTTP API's. Both figures also keep the worst case
@@ -44,8 +46,8 @@ class MemoryTools:
         duplicate. A memory need not hold every word. If nothing is found, try other words, or list_memories.
         """
         room, results = SEARCH_CHARACTERS, []
-        for hit in self._search.search(caller, None, SearchEntries(**vars(arguments))).parsed(SearchResults).results:
-            found = FoundMemory(**vars(hit.memory_entry), score=hit.score)
+        for hit in self._search.search(caller, None, SearchEntries(**vars(arguments))).value["results"]:
+            found = FoundMemory(**asdict(hit["memory_entry"]), score=hit["score"])
             if len(found.contents or "") > room:
                 found.contents, found.contents_omitted = None, True
             room -= len(found.contents or "")
@@ -57,13 +59,13 @@ class MemoryTools:
 
         If the result has a next_page_token, there are more: pass it as page_token.
         """
-        page = self._reader.list(caller, None, ListEntries(**vars(arguments), page_size=LIST_PAGE)).parsed(EntryPage)
-        memories = [ListedMemory(**vars(entry)) for entry in page.entries]
-        return MemoryPage(memories=memories, next_page_token=page.next_page_token)
+        page = self._reader.list(caller, None, ListEntries(**vars(arguments), page_size=LIST_PAGE)).value
+        memories = [ListedMemory(**asdict(entry)) for entry in page["entries"]]
+        return MemoryPage(memories=memories, next_page_token=page.get("next_page_token"))
 
     def get_memory(self, caller: Caller, arguments: NameMemory) -> Memory:
         """Read one memory's whole text, by its exact path."""
-        return self._reader.get(caller, None, GetEntry(path=arguments.path)).parsed(Memory)
+        return Memory(**asdict(self._reader.get(caller, None, GetEntry(path=arguments.path)).value))
 
     def save_memory(self, caller: Caller, arguments: SaveMemory) -> Written:
         """Save a new memory: a fact, preference or decision that will matter in later conversations.
@@ -71,14 +73,14 @@ class MemoryTools:
         Keep one topic to a memory, under a path that names it, such as /memories/preferences/food.md. This never
         overwrites: to change or add to a memory that exists, call update_memory.
         """
-        return self._writer.create(caller, None, CreateEntry(**vars(arguments))).parsed(Written)
+        return Written(**asdict(self._writer.create(caller, None, CreateEntry(**vars(arguments))).value))
 
     def update_memory(self, caller: Caller, arguments: UpdateMemory) -> Written:
         """Change a memory that exists. Give one of str_replace, insert and replace_all, a description, or both.
 
         Prefer str_replace to correct a fact and insert to add one, since they keep the rest of the text.
         """
-        return self._writer.update(caller, None, UpdateEntry(**vars(arguments))).parsed(Written)
+        return Written(**asdict(self._writer.update(caller, None, UpdateEntry(**vars(arguments))).value))
 
     def delete_memory(self, caller: Caller, arguments: NameMemory) -> Deleted:
         """Delete one memory and its earlier versions for good, by its exact path. It does not delete folders."""

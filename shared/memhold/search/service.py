@@ -1,8 +1,6 @@
 """Searching a scope's entries."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from memhold.access.caller import Caller
 from memhold.access.gate import Gate, ScopeAccess
@@ -15,9 +13,6 @@ from memhold.paging import REPLY_BUDGET, page_size, text_cost
 from memhold.reply import Reply
 from memhold.scopes.space import Space
 from memhold.search.models import DEFAULT_TOP_K, MAX_TOP_K, SearchEntries, SearchResults
-
-if TYPE_CHECKING:
-    from memhold.search.finder import Finder
 
 _RESULT_COST = 100
 
@@ -32,18 +27,14 @@ class SearchService:
         access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
         if access.space is None:
             return Reply({"results": []})
-        count = page_size(request.top_k, default=DEFAULT_TOP_K, cap=MAX_TOP_K)
-        hits = self._finder.find(access.space, request.query, request.path_prefix or "", count)
-        scores = {entry.path: score for entry, score in hits}
-        found = self._within_budget(access, access.space, [entry for entry, _ in hits])
-        return Reply({"results": [{"memory_entry": entry, "score": scores[entry.path]} for entry in found]})
-
-    @cached_property
-    def _finder(self) -> "Finder":
         # Here, so that a function's start-up does not pay for numpy until a search comes.
         from memhold.search.finder import Finder
 
-        return self._backend.service(Finder)
+        count = page_size(request.top_k, default=DEFAULT_TOP_K, cap=MAX_TOP_K)
+        hits = self._backend.service(Finder).find(access.space, request.query, request.path_prefix or "", count)
+        scores = {entry.path: score for entry, score in hits}
+        found = self._within_budget(access, access.space, [entry for entry, _ in hits])
+        return Reply({"results": [{"memory_entry": entry, "score": scores[entry.path]} for entry in found]})
 
     def _within_budget(self, access: ScopeAccess, space: Space, entries: Sequence[StoredEntry]) -> list[EntryFields]:
         """The first entries come with their contents, for as long as the reply has room."""
@@ -63,5 +54,5 @@ class SearchService:
 
 def _without_contents(access: ScopeAccess, entry: StoredEntry) -> EntryFields:
     fields = entry_fields(access, entry, contents=False)
-    fields.contents_omitted = fields.has_contents
+    fields.contents_omitted = fields.has_contents or None
     return fields
