@@ -15,16 +15,24 @@ class Connections:
     def __init__(self, path: Path) -> None:
         self._path = path
         # The last one used is lent first, to read or to write: each write voids the page caches of all the others.
-        self.idle: list[sqlite3.Connection] = []
+        self._idle: list[sqlite3.Connection] = []
         # SQLite's own lock makes a second writer poll.
         self.write_lock = threading.Lock()
 
-    def borrow(self) -> "_Loan":
-        return _Loan(self)
+    @contextmanager
+    def borrow(self) -> Iterator[sqlite3.Connection]:
+        try:
+            database = self._take()
+            try:
+                yield database
+            finally:
+                self._give_back(database)
+        except sqlite3.OperationalError as error:
+            raise _translate(error) from error
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self.write_lock, _Loan(self) as database:
+        with self.write_lock, self.borrow() as database:
             database.execute("BEGIN IMMEDIATE")
             try:
                 yield database
@@ -34,7 +42,25 @@ class Connections:
                     database.rollback()
                 raise
 
-    def connect(self) -> sqlite3.Connection:
+    def close(self) -> None:
+        with self.write_lock:
+            for database in self._idle:
+                database.close()
+
+    def _take(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return self._connect()
+
+    def _give_back(self, database: sqlite3.Connection) -> None:
+        # After a rollback that failed. Its next borrower would read writes that were never committed.
+        if database.in_transaction:
+            database.close()
+        else:
+            self._idle.append(database)
+
+    def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(
             self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -42,37 +68,6 @@ class Connections:
         # On macOS a plain fsync stops at the drive's cache.
         database.execute("PRAGMA fullfsync = ON")
         return database
-
-    def close(self) -> None:
-        with self.write_lock:
-            for database in self.idle:
-                database.close()
-
-
-class _Loan:
-    """A class, since every read takes one and a generator's context costs a third as much as the read."""
-
-    def __init__(self, connections: Connections) -> None:
-        self._connections = connections
-
-    def __enter__(self) -> sqlite3.Connection:
-        try:
-            self._database = self._connections.idle.pop()
-        except IndexError:
-            try:
-                self._database = self._connections.connect()
-            except sqlite3.OperationalError as error:
-                raise _translate(error) from error
-        return self._database
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        # After a rollback that failed. Its next borrower would read writes that were never committed.
-        if self._database.in_transaction:
-            self._database.close()
-        else:
-            self._connections.idle.append(self._database)
-        if isinstance(error, sqlite3.OperationalError):
-            raise _translate(error) from error
 
 
 def _translate(error: sqlite3.OperationalError) -> TableError:
