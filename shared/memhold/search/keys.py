@@ -1,6 +1,7 @@
 """Rows of the index table. A space has one partition: its manifest, then the rows of each segment."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 from memhold.scopes.space import Space
 from memhold.search.manifest import SegmentInfo
@@ -43,13 +44,10 @@ def segment_of(key: Key) -> str:
     return key.sort.split("#")[1]
 
 
-def part_prefix(info: SegmentInfo, part: Part) -> str:
-    """A row's number follows it."""
-    return segment_prefix(info.id) + part
-
-
+# Each search asks for the keys of the same few blocks again.
+@lru_cache(maxsize=4096)
 def row_key(space: Space, info: SegmentInfo, part: Part, number: int) -> Key:
-    return Key(index_partition(space), f"{part_prefix(info, part)}{number}")
+    return Key(index_partition(space), f"{segment_prefix(info.id)}{part}{number}")
 
 
 def row_keys(space: Space, info: SegmentInfo, *parts: Part) -> list[Key]:

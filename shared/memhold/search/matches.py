@@ -112,7 +112,7 @@ class _Group:
 
 
 def _distinct(numbers: Array, limit: int) -> tuple[Array, Array]:
-    """What `np.unique` gives with `return_inverse`, several times faster, for numbers below a modest limit."""
+    """What `np.unique` gives with `return_inverse`, in half the time for a usual query. The limit is modest."""
     seen = np.zeros(limit, bool)
     seen[numbers] = True
     distinct = seen.nonzero()[0]

@@ -67,7 +67,7 @@ def parse_query(text: str) -> Query:
     text = normalise(text).strip()
     tokens = list(TOKEN.finditer(text))
     telling = [token for token in tokens if not _is_stop_word(token)]
-    foreign = len(telling) >= SHORTEST_SENTENCE and not "".join([token[0] for token in telling]).isascii()
+    foreign = len(telling) >= SHORTEST_SENTENCE and not all(token[0].isascii() for token in telling)
     query = Query(prefixes_suffice=foreign, asks_for_time=text.lower().startswith(TIME_QUESTIONS))
     for token in telling or tokens:
         if size := GRAM_SIZES.get(token.lastgroup or ""):

@@ -38,8 +38,7 @@ def score_entries(corpus: Corpus, query: Query, sources: Mapping[Word, Sources])
 def best(scores: Array, count: int) -> list[int]:
     """The positions of the highest positive scores. Of equal scores, the earlier comes first."""
     # The winners score at least as much as the winners of a sample, which rules out nearly everything else.
-    sample = scores[::_SAMPLE_STRIDE].copy()
-    sample.sort()
+    sample = np.sort(scores[::_SAMPLE_STRIDE])
     lowest = sample.item(-count) if len(sample) >= count else 0
     found = (scores >= lowest if lowest > 0 else scores > 0).nonzero()[0]
     ranked: list[int] = found.take((-scores.take(found)).argsort(kind="stable")[:count]).tolist()
@@ -48,10 +47,10 @@ def best(scores: Array, count: int) -> list[int]:
 
 def _satisfying(query: Query, holders: Mapping[Word, Array], size: int) -> Array:
     satisfied = np.zeros(size, bool)
-    for clause in query.clauses:
-        if all(map(holders.__contains__, clause)):
-            positions = holders[clause[0]]
-            for word in clause[1:]:
+    for first, *others in query.clauses:
+        if first in holders and all(word in holders for word in others):
+            positions = holders[first]
+            for word in others:
                 positions = positions[np.isin(positions, holders[word], kind="table")]
             satisfied[positions] = True
     return satisfied

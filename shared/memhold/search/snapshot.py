@@ -42,16 +42,11 @@ class Snapshot:
 
     def blocks(self, space: Space, query: Query) -> dict[Word, list[tuple[int, Key]]]:
         """The blocks that each word needs, with the numbers of their segments."""
-        partition = keys.index_partition(space)
-        blocked = [
-            (number, head, keys.part_prefix(self.manifest.segments[number], keys.Part.BLOCK))
-            for number, head in enumerate(self.heads)
-            if head.first_terms
-        ]
         return {
             word: [
-                (number, Key(partition, f"{prefix}{block}"))
-                for number, head, prefix in blocked
+                (number, keys.row_key(space, self.manifest.segments[number], keys.Part.BLOCK, block))
+                for number, head in enumerate(self.heads)
+                if head.first_terms
                 for block in head.blocks_between(word.bounds[0], word.bounds[-1])
             ]
             for word in query.weights

@@ -76,10 +76,10 @@ class Server(uvicorn.Server):
             if self.should_exit:
                 connection.shutdown()
             await connection.ended.wait()
+        except OSError:
+            pass  # the client's: a TLS handshake that failed, or was cut off
         except Exception as error:
-            # An OSError is the client's: a TLS handshake that failed, or was cut off.
-            if not isinstance(error, OSError):
-                log_failure("a connection", error)
+            log_failure("a connection", error)
 
 
 class _Connection(BoundedHttp):
