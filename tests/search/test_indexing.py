@@ -8,9 +8,9 @@ from itertools import count
 
 import pytest
 
+from memhold.deadlines import Deadline
 from memhold.entries import pending
 from memhold.entries.records import entry_key
-from memhold.jobs.queue import Deadline
 from memhold.search import work
 from memhold.search.finder import Finder
 from memhold.search.indexer import Indexer

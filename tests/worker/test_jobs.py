@@ -1,5 +1,6 @@
+from memhold.deadlines import Deadline
 from memhold.jobs.purge import DropRows
-from memhold.jobs.queue import Deadline, Job, JobQueue
+from memhold.jobs.queue import Job, JobQueue
 from memhold.table.base import Key, Row
 from tests.support.rig import every_row
 

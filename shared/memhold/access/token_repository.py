@@ -7,7 +7,8 @@ from itertools import islice
 import msgspec
 
 from memhold.backend import Backend
-from memhold.jobs.queue import Deadline, Job, JobQueue
+from memhold.deadlines import Deadline
+from memhold.jobs.queue import Job, JobQueue
 from memhold.table import codec
 from memhold.table.base import ABSENT, Delete, Key, Put, Row, new_id
 from memhold.table.retry import retry_conflicts

@@ -6,8 +6,9 @@ from memhold.backend import Backend
 from memhold.blocks.finding import RecordFinder
 from memhold.blocks.records import RecordId
 from memhold.blocks.repository import BlockRepository, ExpireRecord
+from memhold.deadlines import Deadline
 from memhold.itemlog.expiry import Expiry
-from memhold.jobs.queue import Deadline, Job, JobQueue
+from memhold.jobs.queue import Job, JobQueue
 from memhold.scopes.space import Space
 from memhold.table.retry import retry_conflicts
 

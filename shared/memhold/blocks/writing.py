@@ -17,12 +17,12 @@ from memhold.blocks.models import DEFAULT_BLOCK, UNNAMED_BLOCK, AddedMemory, Add
 from memhold.blocks.records import Record, RecordId
 from memhold.blocks.replies import memories, record_fields
 from memhold.blocks.repository import RECORDS_PER_DELETE, BlockRepository
+from memhold.deadlines import Deadline, OutOfTime
 from memhold.errors import InvalidParameter, MemholdError
 from memhold.itemlog.reading import LogReader
 from memhold.itemlog.records import Log, StoredItem
 from memhold.itemlog.turns import Turns
 from memhold.itemlog.writing import Append, NewItem
-from memhold.jobs.queue import Deadline, OutOfTime
 from memhold.logs import log_failure
 from memhold.paging import take_page
 from memhold.reply import Reply

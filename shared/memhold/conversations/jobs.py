@@ -4,8 +4,9 @@ from itertools import islice
 
 from memhold.backend import Backend
 from memhold.conversations.repository import ConversationRepository, ExpireConversation
+from memhold.deadlines import Deadline
 from memhold.itemlog.expiry import Expiry
-from memhold.jobs.queue import Deadline, Job, JobQueue
+from memhold.jobs.queue import Job, JobQueue
 from memhold.scopes.space import Space
 from memhold.table.retry import retry_conflicts
 

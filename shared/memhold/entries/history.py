@@ -6,8 +6,9 @@ from itertools import islice, takewhile
 from msgspec.structs import replace
 
 from memhold.backend import Backend
+from memhold.deadlines import Deadline
 from memhold.entries.records import StoredEntry
-from memhold.jobs.queue import Deadline, Job
+from memhold.jobs.queue import Job
 from memhold.scopes.space import Section, Space
 from memhold.stores.repository import StoreRepository
 from memhold.stores.retention import Retention

@@ -1,7 +1,8 @@
 """Deleting ranges of rows. What is deleted stays deleted, so a purge resumes by starting again."""
 
 from memhold.backend import Backend
-from memhold.jobs.queue import Deadline, Job
+from memhold.deadlines import Deadline
+from memhold.jobs.queue import Job
 from memhold.table.base import Table
 
 _ROWS_PER_STEP = 1000

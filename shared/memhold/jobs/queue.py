@@ -1,6 +1,5 @@
 """The job queue: rows in order of when they are due, written in the same transaction as their cause."""
 
-import time
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import ClassVar
@@ -35,24 +34,6 @@ class QueuedJob(msgspec.Struct):
     kind: str
     job: msgspec.Raw
     runs: int = 0
-
-
-class OutOfTime(Exception):
-    """The job stays queued, and goes on later."""
-
-
-class Deadline:
-    def __init__(self, seconds: float) -> None:
-        self._end = time.monotonic() + seconds
-
-    @property
-    def seconds_left(self) -> float:
-        return self._end - time.monotonic()
-
-    def check(self) -> None:
-        """Call between steps whose work is kept."""
-        if self.seconds_left <= 0:
-            raise OutOfTime
 
 
 class JobQueue:

@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from memhold.backend import Backend
-from memhold.jobs.queue import Deadline, Job, JobQueue, OutOfTime, QueuedJob, due_ms
+from memhold.deadlines import Deadline, OutOfTime
+from memhold.jobs.queue import Job, JobQueue, QueuedJob, due_ms
 from memhold.logs import log_failure
 from memhold.table import codec
 from memhold.table.base import Conflict, Delete, Key, Row, TableError, Write

@@ -6,11 +6,11 @@ from itertools import islice
 from msgspec.structs import replace
 
 from memhold.backend import Backend
+from memhold.deadlines import Deadline
 from memhold.entries import pending
 from memhold.entries.pending import Marker, Touched
 from memhold.entries.records import entry_key
 from memhold.entries.repository import EntryRepository
-from memhold.jobs.queue import Deadline
 from memhold.scopes.repository import ScopeRepository
 from memhold.scopes.space import Space
 from memhold.search import jobs

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from memhold.backend import Backend
+from memhold.deadlines import Deadline
 from memhold.entries.repository import EntryRepository
-from memhold.jobs.queue import Deadline
 from memhold.scopes.space import Space
 from memhold.search import jobs
 from memhold.search.embedding import Embeddings

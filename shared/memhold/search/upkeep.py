@@ -6,8 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from memhold.backend import Backend
+from memhold.deadlines import Deadline, OutOfTime
 from memhold.jobs.purge import drop_range
-from memhold.jobs.queue import Deadline, OutOfTime
 from memhold.scopes.space import Space
 from memhold.search import keys
 from memhold.search.embedding import Embeddings

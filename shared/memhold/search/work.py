@@ -1,8 +1,8 @@
 """What search asks of the worker. Each part is imported when first needed, so that an idle sweep loads no numpy."""
 
 from memhold.backend import Backend
+from memhold.deadlines import Deadline, OutOfTime
 from memhold.jobs.purge import drop_range
-from memhold.jobs.queue import Deadline, OutOfTime
 from memhold.scopes.space import Space
 from memhold.search.jobs import EmbedMissing, IndexBacklog, TidyIndex, queue_now
 from memhold.search.keys import index_partition

@@ -15,12 +15,12 @@ from typing import Self
 
 from memhold.access.gate import Gate, ScopeAccess
 from memhold.backend import Backend
+from memhold.deadlines import Deadline
 from memhold.errors import Aborted, InvalidParameter
 from memhold.fields import to_ms
 from memhold.itemlog.reading import LogReader
 from memhold.itemlog.records import Log, StoredItem
 from memhold.itemlog.writing import NewItem
-from memhold.jobs.queue import Deadline
 from memhold.stores.retention import Retention
 from memhold.table.base import REFUSALS
 from memhold.table.retry import retry_conflicts

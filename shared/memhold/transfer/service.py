@@ -6,10 +6,10 @@ from memhold.access.caller import Caller
 from memhold.access.gate import Gate, ScopeAccess
 from memhold.access.privileges import Privilege
 from memhold.backend import Backend
+from memhold.deadlines import Deadline
 from memhold.entries.models import MAX_BATCH_ENTRIES
 from memhold.errors import InvalidParameter
 from memhold.itemlog.writing import NewItem
-from memhold.jobs.queue import Deadline
 from memhold.table.base import REFUSALS
 from memhold.transfer.block_import import BlockImport
 from memhold.transfer.conversation_import import ConversationImport

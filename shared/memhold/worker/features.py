@@ -8,10 +8,11 @@ from memhold.blocks import jobs as blocks
 from memhold.blocks.repository import ExpireRecord
 from memhold.conversations import jobs as conversations
 from memhold.conversations.repository import ExpireConversation
+from memhold.deadlines import Deadline
 from memhold.entries import history
 from memhold.entries.repair import repair_entries
 from memhold.jobs.purge import DropRows, PurgeRows, drop_rows
-from memhold.jobs.queue import Deadline, Job
+from memhold.jobs.queue import Job
 from memhold.jobs.runner import Handler
 from memhold.scopes.space import Space
 from memhold.search import jobs as search_jobs

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from memhold.access.grant_repository import grants_partition
 from memhold.access.privileges import store_securable
 from memhold.backend import Backend
+from memhold.deadlines import Deadline
 from memhold.jobs.purge import drop_range
-from memhold.jobs.queue import Deadline, JobQueue
+from memhold.jobs.queue import JobQueue
 from memhold.scopes.repository import PurgeSpace, ScopeRepository
 from memhold.scopes.space import Section
 from memhold.stores.repository import ApplyRetention, PurgeStore

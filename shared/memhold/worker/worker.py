@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from memhold.backend import Backend
+from memhold.deadlines import Deadline
 from memhold.entries.history import tidy_expired_version
 from memhold.entries.pending import marked_space
 from memhold.entries.records import is_entry_key
 from memhold.entries.transaction import tidy_expired_entry
 from memhold.itemlog.expiry import Expiry
 from memhold.itemlog.records import is_timer
-from memhold.jobs.queue import Deadline, is_job
+from memhold.jobs.queue import is_job
 from memhold.jobs.runner import JobRunner
 from memhold.logs import log_failure
 from memhold.scopes.repository import PurgeSpace, ScopeRepository
