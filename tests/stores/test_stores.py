@@ -26,6 +26,7 @@ def test_store_is_created_read_updated_and_deleted(rig):
         "created_by": "admin",
         "securable_type": "MEMORY_STORE",
         "history_days": 30,
+        "trash_days": 7,
     }
     updated = ok(api.patch(STORE, memory_store={"description": "second"}, update_mask="description"))
     assert updated["description"] == "second"
@@ -103,3 +104,10 @@ def test_recreated_store_starts_empty_without_the_old_grants_and_tokens(rig, api
 def test_delete_refuses_a_field_that_it_does_not_know(api):
     refused(api.delete(STORE, scope="ann"), param="scope")
     ok(api.get(STORE))
+
+
+def test_trash_days_are_set_and_changed_but_never_cleared(rig):
+    assert rig.api.create_store(trash_days=0)["trash_days"] == 0
+    changed = ok(rig.api.patch(STORE, memory_store={"trash_days": 3}))
+    assert (changed["trash_days"], changed["history_days"]) == (3, 30)
+    refused(rig.api.patch(STORE, memory_store={}, update_mask="trash_days"), param="memory_store.trash_days")

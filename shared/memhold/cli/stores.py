@@ -12,6 +12,9 @@ app = group("Create, list, change and delete stores.")
 
 Description = Annotated[str | None, typer.Option(metavar="TEXT")]
 HistoryDays = Annotated[int | None, typer.Option(min=0, metavar="DAYS", help="How long earlier versions are kept.")]
+TrashDays = Annotated[
+    int | None, typer.Option(min=0, metavar="DAYS", help="How long deleted entries can be brought back.")
+]
 ConversationTtl = Annotated[
     int | None,
     typer.Option(min=0, metavar="SECONDS", help="Conversations expire this long after their last write. 0 is never."),
@@ -23,13 +26,18 @@ def create(
     store: StoreName,
     description: Description = None,
     history_days: HistoryDays = None,
+    trash_days: TrashDays = None,
     conversation_ttl: ConversationTtl = None,
     as_json: Json = False,
 ) -> None:
     """Create a store."""
     with connect() as client:
         created = client.create_store(
-            store, description=description, history_days=history_days, conversation_ttl_seconds=conversation_ttl or None
+            store,
+            description=description,
+            history_days=history_days,
+            trash_days=trash_days,
+            conversation_ttl_seconds=conversation_ttl or None,
         )
         print_change(created, as_json, f"Created {created.full_name}.")
 
@@ -61,18 +69,19 @@ def update(
     store: StoreName,
     description: Description = None,
     history_days: HistoryDays = None,
+    trash_days: TrashDays = None,
     conversation_ttl: ConversationTtl = None,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Change a store's description or retention."""
-    settings = chosen(description=description, history_days=history_days)
+    settings = chosen(description=description, history_days=history_days, trash_days=trash_days)
     if conversation_ttl is not None:
         settings["conversation_ttl_seconds"] = conversation_ttl or None
     if not settings:
-        fail("give --description, --history-days or --conversation-ttl", ExitCode.BAD_INPUT)
+        fail("give --description, --history-days, --trash-days or --conversation-ttl", ExitCode.BAD_INPUT)
     with connect() as client:
-        if history_days is not None or conversation_ttl:
+        if history_days is not None or trash_days is not None or conversation_ttl:
             confirm(f"Whatever in {store} is older than the new retention will be gone for good. Go on?", yes)
         updated = client.update_store(store, **settings)
         print_change(updated, as_json, f"Updated {updated.full_name}.")

@@ -18,11 +18,15 @@ class StoreMethods:
         *,
         description: str | None = None,
         history_days: int | None = None,
+        trash_days: int | None = None,
         conversation_ttl_seconds: int | None = None,
     ) -> Call[Store]:
         """Create the store `catalog.schema.name`."""
         body = _split("store", store, "catalog", "schema", "name") | given(
-            description=description, history_days=history_days, conversation_ttl_seconds=conversation_ttl_seconds
+            description=description,
+            history_days=history_days,
+            trash_days=trash_days,
+            conversation_ttl_seconds=conversation_ttl_seconds,
         )
         return Call("POST", STORES, Store.model_validate_json, body=body)
 
@@ -46,11 +50,15 @@ class StoreMethods:
         *,
         description: str | Unset | None = UNSET,
         history_days: int | Unset = UNSET,
+        trash_days: int | Unset = UNSET,
         conversation_ttl_seconds: int | Unset | None = UNSET,
     ) -> Call[Store]:
         """Change the settings that are given. None clears the description or the TTL."""
         settings = nullable(
-            description=description, history_days=history_days, conversation_ttl_seconds=conversation_ttl_seconds
+            description=description,
+            history_days=history_days,
+            trash_days=trash_days,
+            conversation_ttl_seconds=conversation_ttl_seconds,
         )
         return Call("PATCH", fill(STORE, store=store), Store.model_validate_json, body={"memory_store": settings})
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from memhold.fields import Days, Description, Model, PageSize, Seconds
-from memhold.stores.retention import DEFAULT_HISTORY_DAYS
+from memhold.stores.retention import DEFAULT_HISTORY_DAYS, DEFAULT_TRASH_DAYS
 
 # Where block memory goes when no store is bound.
 BLOCK_MEMORY_STORE = "main.default.block_memory"
@@ -41,6 +41,7 @@ class Store(Model):
     updated_at: int
     created_by: str
     history_days: int
+    trash_days: int = 0
     conversation_ttl_seconds: int | None = None
 
 
@@ -48,6 +49,9 @@ class StoreSettings(Model):
     description: Description | None = None
     history_days: Days | None = Field(
         None, description=f"How long earlier versions are kept; {DEFAULT_HISTORY_DAYS} by default."
+    )
+    trash_days: Days | None = Field(
+        None, description=f"How long a deleted entry can be brought back; {DEFAULT_TRASH_DAYS} by default."
     )
     conversation_ttl_seconds: Seconds | None = None
 

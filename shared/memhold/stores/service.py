@@ -24,11 +24,13 @@ from memhold.stores.models import (
     UpdateStore,
 )
 from memhold.stores.repository import StoredStore, StoreRepository
-from memhold.stores.retention import DEFAULT_HISTORY_DAYS, Retention
+from memhold.stores.retention import DEFAULT_TRASH_DAYS, Retention
 from memhold.table.retry import retry_conflicts
 
 _DEFAULT_PAGE, _LARGEST_PAGE = 100, 1000
 _FIELD_NAMES_COST = 400
+_NEW_RETENTION = Retention(trash_days=DEFAULT_TRASH_DAYS)
+_RETENTION_FIELDS = set(StoreSettings.model_fields) - {"description"}
 
 
 class StoreService:
@@ -65,7 +67,7 @@ class StoreService:
                 owner=owner,
                 created_at=now,
                 updated_at=now,
-                retention=Retention(_history_days(settings), settings.conversation_ttl_seconds),
+                retention=replace(_NEW_RETENTION, **settings.model_dump(include=_RETENTION_FIELDS, exclude_none=True)),
             )
             self._stores.create(store)
             return store, True
@@ -90,15 +92,10 @@ class StoreService:
 
         def attempt() -> StoredStore:
             found, now = self._latest(leased), self._clock()
-            days, ttl = found.retention.history_days, found.retention.conversation_ttl_seconds
             store = replace(
                 found,
                 description=given.description or "" if "description" in fields else found.description,
-                retention=found.retention.changed_to(
-                    _history_days(given) if "history_days" in fields else days,
-                    given.conversation_ttl_seconds if "conversation_ttl_seconds" in fields else ttl,
-                    now,
-                ),
+                retention=found.retention.changed(given.model_dump(include=fields - {"description"}), now),
                 updated_at=now,
             )
             self._stores.update(store, found)
@@ -145,13 +142,10 @@ def _masked_fields(request: UpdateStore) -> set[str]:
     fields = named - {"*"} or request.memory_store.model_fields_set
     if not fields or not fields <= mutable:
         raise InvalidParameter("update_mask", f"must name one or more of {', '.join(sorted(mutable))}")
-    if "history_days" in fields and request.memory_store.history_days is None:
-        raise InvalidParameter("memory_store.history_days", "must be a number of days: it cannot be cleared")
+    for days in sorted(fields & {"history_days", "trash_days"}):
+        if getattr(request.memory_store, days) is None:
+            raise InvalidParameter(f"memory_store.{days}", "must be a number of days: it cannot be cleared")
     return fields
-
-
-def _history_days(settings: StoreSettings) -> int:
-    return DEFAULT_HISTORY_DAYS if settings.history_days is None else settings.history_days
 
 
 def _cost(store: StoredStore) -> int:
@@ -172,5 +166,6 @@ def _reply(store: StoredStore) -> Store:
         updated_at=store.updated_at,
         created_by=store.owner,
         history_days=store.retention.history_days,
+        trash_days=store.retention.trash_days,
         conversation_ttl_seconds=store.retention.conversation_ttl_seconds,
     )
