@@ -1,107 +1,104 @@
-"""Connections with an event loop of their own, and those beyond them that share one."""
+"""What `memhold serve` does with connections that are slow, silent, or open when it stops."""
 
+import re
+import select
+import signal
 import socket
-import threading
+import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
-from http.client import HTTPConnection
+from contextlib import closing
+from urllib.parse import urlsplit
 
 import pytest
-import uvicorn
-from starlette.responses import Response
 
-from memhold.web import connections
-from memhold.web.app import create_app
-from memhold.web.local import listen
-from memhold.web.router import Router
-from tests.support.processes import wait_until
+from tests.support.api import ENTRIES, STORE, Api, ok, refused
+from tests.support.processes import ADMIN_TOKEN, run_server, wait_until
 
-OWN, SHARED = b"memhold-connection", b"memhold-request"
+IMPATIENT = """
+from memhold.cli.main import main
+from memhold.web import bounded_http
 
-
-class Served:
-    """A server with two loops to give out. Its routes answer with their thread's name, and `/slow` waits first."""
-
-    def __init__(self, backend, stack):
-        self.entered, self.release = threading.Event(), threading.Event()
-        self._stack = stack
-        router = Router("test")
-
-        @router.get("/quick")
-        def quick() -> Response:
-            return Response(threading.current_thread().name.partition("_")[0])
-
-        @router.get("/slow")
-        def slow() -> Response:
-            self.entered.set()
-            assert self.release.wait(60)
-            return quick()
-
-        listener = listen("127.0.0.1", 0)
-        self.address = listener.getsockname()
-        self.server = connections.Server(uvicorn.Config(create_app(backend, list(router)), log_config=None), listener)
-        self.thread = threading.Thread(target=self.server.run)
-        self.thread.start()
-
-    def connect(self):
-        """Open a connection, and make sure that the server has placed it."""
-        connection = self._stack.enter_context(closing(HTTPConnection(*self.address, timeout=30)))
-        return connection, get(connection, "/quick")
-
-    def stop(self):
-        self.release.set()
-        self.server.should_exit = True
-        self.thread.join(60)
-        assert not self.thread.is_alive()
+bounded_http.SILENCE_SECONDS = 0.5
+main()
+"""
 
 
-def get(connection, path):
-    connection.request("GET", path)
-    return connection.getresponse().read()
+def post(token, length):
+    return f"POST {ENTRIES} HTTP/1.1\r\nHost: x\r\nX-API-Key: {token}\r\nContent-Length: {length}\r\n\r\n".encode()
 
 
-@pytest.fixture
-def served(backend, monkeypatch):
-    monkeypatch.setattr(connections, "OWN_LOOPS", 2)
-    with ExitStack() as stack:
-        served = Served(backend, stack)
-        yield served
-        served.stop()
+def connect(server):
+    return socket.create_connection(("127.0.0.1", urlsplit(server.url).port), timeout=20)
 
 
-@pytest.mark.parametrize("slow_one", [0, 2])
-def test_a_slow_request_stalls_no_other_connection_old_or_new(served, slow_one):
-    opened = [served.connect() for _ in range(4)]
-    assert [place for _, place in opened] == [OWN, OWN, SHARED, SHARED]
-    slow, place = opened.pop(slow_one)
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(get, slow, "/slow")
-        assert served.entered.wait(30)
-        assert [get(connection, "/quick") for connection, _ in opened] == [place for _, place in opened]
-        assert served.connect()[1] == SHARED
-        assert not waiting.done()
-        served.release.set()
-        assert waiting.result() == place
+def until_closed(connection):
+    return b"".join(iter(lambda: connection.recv(65536), b""))
 
 
-@pytest.mark.parametrize("sent", [b"", b"GET /qui", b"no request\r\n\r\n", b"GET /quick HTTP/1.1\r\n\r\n"])
-def test_a_loop_serves_again_however_its_connection_ended(served, sent):
-    for _ in range(3):
-        with socket.create_connection(served.address) as client:
-            client.sendall(sent)
-    for _ in range(2):
-        wait_until(lambda: served.connect()[1] == OWN, 10)
+@pytest.fixture(scope="module")
+def impatient_server(tmp_path_factory):
+    with run_server(tmp_path_factory.mktemp("impatient"), command=(sys.executable, "-c", IMPATIENT)) as server:
+        yield server
 
 
-@pytest.mark.parametrize("slow_one", [0, 2])
-def test_stopping_answers_the_request_in_hand_and_closes_idle_connections(served, slow_one):
-    opened = [served.connect() for _ in range(4)]
-    slow, place = opened.pop(slow_one)
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(get, slow, "/slow")
-        assert served.entered.wait(30)
-        served.server.should_exit = True
-        assert [connection.sock.recv(1) for connection, _ in opened] == [b""] * 3
-        assert served.thread.is_alive()
-        served.release.set()
-        assert waiting.result() == place
+@pytest.mark.parametrize("sent", [b"", b"GET /hea", b"GET /health HTTP/1.1\r\nHost", post(ADMIN_TOKEN, 100) + b"{"])
+def test_connection_that_falls_silent_is_closed(impatient_server, sent):
+    with connect(impatient_server) as connection:
+        connection.sendall(sent)
+        assert until_closed(connection) == b""
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [(b"GET /health HTTP/1.1\r\n\r\n", b"\r\n"), (post("wrong", 70_000), b"a" * 70_000)],
+    ids=["an empty line", "a refused body"],
+)
+def test_connection_that_falls_silent_after_a_reply_is_closed(impatient_server, first, then):
+    with connect(impatient_server) as connection:
+        connection.sendall(first)
+        assert connection.recv(8) == b"HTTP/1.1"
+        connection.sendall(then)
+        assert until_closed(connection).endswith(b"}")
+
+
+def test_head_that_trickles_is_closed(impatient_server):
+    with connect(impatient_server) as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\nA: ")
+        for _ in range(200):
+            if select.select([connection], [], [], 0.05)[0]:
+                return
+            connection.sendall(b"a")
+    pytest.fail("the connection stayed open")
+
+
+@pytest.mark.parametrize("framing", ["Content-Length: 2700000", "Transfer-Encoding: chunked"])
+def test_large_body_with_a_wrong_token_is_refused_before_it_is_read(server, framing):
+    with connect(server) as connection:
+        connection.sendall(f"POST {ENTRIES} HTTP/1.1\r\nHost: x\r\nX-API-Key: wrong\r\n{framing}\r\n\r\n".encode())
+        assert connection.recv(12) == b"HTTP/1.1 401"
+
+
+def test_stop_answers_the_request_in_hand_and_waits_for_no_unfinished_one(tmp_path):
+    with run_server(tmp_path) as server, connect(server) as unfinished, ThreadPoolExecutor() as pool:
+        api = Api.at(server.url)
+        api.create_store()
+        unfinished.sendall(post(ADMIN_TOKEN, 100) + b"{")
+        with connect(server) as in_hand, closing(sqlite3.connect(server.data / "memhold.db")) as other_writer:
+            other_writer.execute("BEGIN IMMEDIATE")
+            body = b'{"scope": "ann", "path": "/memories/a"}'
+            in_hand.sendall(post(ADMIN_TOKEN, len(body)) + body)
+            reply = pool.submit(until_closed, in_hand)
+            # The write waits for the lock, and stalls no other caller.
+            ok(api.get(STORE))
+            server.process.send_signal(signal.SIGTERM)
+            assert until_closed(unfinished) == b""
+            other_writer.rollback()
+            assert reply.result().startswith(b"HTTP/1.1 200")
+        server.process.wait(20)
+
+
+def test_each_request_is_logged_by_its_route_and_status(server, store_name):
+    api = Api.at(server.url)
+    refused(api.post(f"{STORE.rpartition('/')[0]}/{store_name}/entries:rename", scope="ann"))
+    wait_until(lambda: re.search(r"INFO rename_entry 400 [\d.]+ ms", server.log.read_text()), 10)

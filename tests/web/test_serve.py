@@ -33,7 +33,9 @@ def test_first_start_makes_a_private_token_and_prints_a_request_that_works(tmp_p
         assert {file.stat().st_mode & 0o777 for file in server.data.iterdir()} == {0o600}
         assert str(token_file) in message
         assert token not in message
-        subprocess.run(message[message.index("curl ") :], shell=True, check=True, capture_output=True)
+        subprocess.run(
+            message[message.index("curl ") :].partition("\n\n")[0], shell=True, check=True, capture_output=True
+        )
         refused(Api.at(server.url).get(STORES), 401)
     with run_server(folder, environment=NO_ADMIN_TOKEN) as server:
         ok(Api.at(server.url, token).get(f"{STORES}/main.default.agent_memory"))
@@ -71,7 +73,7 @@ def test_running_out_of_open_files_is_logged_with_its_cause_and_passes(tmp_path)
         with ExitStack() as stack:
             for _ in range(160):
                 stack.enter_context(socket.create_connection(("127.0.0.1", urlsplit(server.url).port)))
-            wait_until(lambda: "Too many open files" in server.log.read_text())
+            wait_until(lambda: "limit on open files" in server.log.read_text())
         ok(httpx.get(f"{server.url}/health", timeout=60))
 
 

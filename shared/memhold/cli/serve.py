@@ -30,6 +30,7 @@ def serve(
     from memhold.web import local
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("memhold").setLevel(logging.INFO)
     with plain_failures():
         if create_tables and not dynamodb:
             raise BadSettings("--create-tables goes with --dynamodb")

@@ -20,6 +20,7 @@ from memhold.web.router import Endpoint
 
 # Replies hold users' memories, and X-API-Key does not keep a shared cache from storing them as Authorization does.
 REPLY_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+_SMALL_BODY_BYTES = 64 * 1024
 
 
 def create_app(backend: Backend, endpoints: Sequence[Endpoint]) -> FastAPI:
@@ -61,7 +62,9 @@ class _Resource:
             scope["memhold.route"] = endpoint.function.__name__
             try:
                 token = None if endpoint.is_public else read_token(request)
-                answer = partial(self._answer, endpoint, request, token, await read_body(request))
+                if token and _may_be_large(request):
+                    await run_blocking(scope, partial(self._backend.service(Gate).identify, Caller(token)))
+                answer = partial(self._answer, endpoint, request, token, await read_body(request) if token else b"")
                 response = await run_blocking(scope, answer)
             except ClientDisconnect:
                 response = error_response(InvalidParameter("body", "was cut off"), scope["path"])
@@ -83,6 +86,12 @@ class _Resource:
         if isinstance(reply, Response):
             return reply
         return Response(reply.to_json(), headers=REPLY_HEADERS, media_type="application/json")
+
+
+def _may_be_large(request: Request) -> bool:
+    """Such a body is read only once its token has proved good, so that a stranger cannot fill the server's memory."""
+    declared = request.headers.get("content-length", "")
+    return float(declared) > _SMALL_BODY_BYTES if declared.isdecimal() else "transfer-encoding" in request.headers
 
 
 async def _no_such_route(scope: Scope, receive: Receive, send: Send) -> None:

@@ -5,29 +5,29 @@ import gc
 import platform
 import socket
 import sys
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memhold.backend import Backend
+from memhold.logs import logger
 from memhold.web import api_docs
 from memhold.web.app import create_app
-from memhold.web.connections import Server
+from memhold.web.bounded_http import BoundedHttp
 from memhold.web.families import endpoints
 from memhold.worker.loop import WorkerLoop
 
 # From glibc's malloc.h.
 _M_ARENA_MAX = -8
-# The most that macOS grants.
-_OPEN_FILES = 10_240
 
 
 def local_app(backend: Backend) -> FastAPI:
-    # Paths are tried in the order in which they first come, so those of every agent turn go first.
-    return create_app(backend, [*endpoints("entries", "items"), *endpoints(), *api_docs.router])
+    return create_app(backend, [*endpoints(), *api_docs.router])
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -54,28 +54,37 @@ def serve(backend: Backend, listener: socket.socket, tls_file: Path | None) -> N
     # glibc gives each thread a heap of its own, and every one of them keeps the memory of its largest search.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-    _allow_more_open_files()
     gc.freeze()
-    # No access log: a query holds scopes and paths, which are users' text.
     config = uvicorn.Config(
-        app,
+        _logged(app),
+        http=BoundedHttp,
         ssl_certfile=tls_file,
+        # uvicorn's log would hold each query, and so scopes and paths, which are users' text.
         access_log=False,
         log_level="warning",
         proxy_headers=False,
         server_header=False,
         ws="none",
         timeout_keep_alive=75,
+        # For a client that does not read its reply. A request in hand has ended by then.
+        timeout_graceful_shutdown=35,
     )
-    Server(config, listener).run()
+    uvicorn.Server(config).run([listener])
 
 
-def _allow_more_open_files() -> None:
-    """Each connection takes one, as do the event loops and SQLite, and a shell on macOS starts with 256."""
-    if sys.platform != "win32":
-        import resource
+def _logged(app: ASGIApp) -> ASGIApp:
+    async def logging_app(scope: Scope, receive: Receive, send: Send) -> None:
+        started, status = time.perf_counter(), None
 
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-        if 0 <= soft < wanted:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+        async def noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        await app(scope, receive, noting_status)
+        if scope["type"] == "http":
+            logger.info(
+                "%s %s %.1f ms", scope.get("memhold.route", "-"), status, (time.perf_counter() - started) * 1000
+            )
+
+    return logging_app
