@@ -42,6 +42,7 @@ bench: .venv/dev.installed tools ## Run the benchmarks
 
 build: $(SAM) ## Build the functions and their layers (needs python3.13)
 	@python3.13 -c '' 2>/dev/null || { echo "The functions run on Python 3.13, so building them needs python3.13 on PATH." >&2; exit 1; }
+	@python3.13 -m pip --version >/dev/null 2>&1 || { echo "Building needs pip in python3.13. Try: python3.13 -m ensurepip" >&2; exit 1; }
 	$(SAM) build --parameter-overrides Architecture=$(ARCHITECTURE)
 
 deploy: build .venv/runtime.installed ## Build, and deploy to AWS: PARAMETERS="AlarmEmail=..."

@@ -16,7 +16,7 @@ Parameters:
     Type: String
     Default: amazon.titan-embed-text-v2:0
     AllowedPattern: "[a-z0-9.:-]+"
-    Description: A Bedrock model that takes Titan Text Embeddings V2's requests.
+    Description: A Bedrock model, or an inference profile of one, that takes Titan Text Embeddings V2's requests.
   RequestsPerSecond:
     Type: Number
     Default: 500
@@ -27,6 +27,12 @@ Parameters:
     Default: 1000
     MinValue: 1
     Description: How many requests may arrive at once, for each route.
+  MemoryMegabytes:
+    Type: Number
+    Default: 1769
+    MinValue: 512
+    MaxValue: 10240
+    Description: Each function's memory. Its share of a CPU grows with it, and 1,769 is one whole CPU.
   IndexersPerShard:
     Type: Number
     Default: 1
@@ -77,8 +83,7 @@ Globals:
     Runtime: python3.13
     Architectures: [!Ref Architecture]
     Handler: app.handler
-    # One whole CPU.
-    MemorySize: 1769
+    MemorySize: !Ref MemoryMegabytes
     # Under the HTTP API's 30 s, at which it answers 503 and clients retry a write that may still be running.
     Timeout: 29
     Layers: [!Ref LibrariesLayer, !Ref MemholdLayer]
@@ -413,6 +418,16 @@ Resources:
           - Effect: Allow
             Action: [bedrock:InvokeModel]
             Resource: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}::foundation-model/${EmbeddingModel}
+          # The parameter may name an inference profile instead, which passes the call on to a model in any region.
+          - Effect: Allow
+            Action: [bedrock:InvokeModel]
+            Resource: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${EmbeddingModel}
+          - Effect: Allow
+            Action: [bedrock:InvokeModel]
+            Resource: !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+            Condition:
+              StringEquals:
+                bedrock:InferenceProfileArn: !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/${EmbeddingModel}
 
   # Logs and alarms. docs/operations.md says what to do about each alarm.
 
@@ -428,7 +443,18 @@ Resources:
     DeletionPolicy: Delete
     UpdateReplacePolicy: Delete
     Properties:
+      # Each group outside /aws/vendedlogs/ is added to one policy of the account. Once that is full, deploys fail.
+      LogGroupName: !Sub /aws/vendedlogs/${AWS::StackName}/access
       RetentionInDays: !Ref LogRetentionDays
+
+  # The HTTP API has no metric for 429s, and its own never reach a function.
+  ThrottledRequests:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref AccessLogs
+      FilterPattern: '{ $.status = "429" }'
+      MetricTransformations:
+        - {MetricNamespace: !Sub "Memhold/${AWS::StackName}", MetricName: ThrottledRequests, MetricValue: "1"}
 
   Alarms:
     Type: AWS::SNS::Topic
@@ -448,6 +474,37 @@ Resources:
       Statistic: Sum
       Period: 300
       EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  ThrottledAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The API has answered 429 for ten minutes, because of its rate limit or a busy table.
+      Namespace: !Sub Memhold/${AWS::StackName}
+      MetricName: ThrottledRequests
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  EmbeddingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: UsesBedrock
+    Properties:
+      AlarmDescription: Bedrock has failed or throttled repeatedly in 15 minutes, so some searches use keywords alone.
+      Namespace: Memhold
+      MetricName: EmbeddingFailures
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 2
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching

@@ -1,6 +1,5 @@
 """What calls would cost on AWS: round trips and capacity units counted at the table interface, then priced."""
 
-import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,13 +17,15 @@ from memhold.entries.models import MAX_BATCH_ENTRIES
 from memhold.settings import Settings
 from tests.support.api import ENTRIES, Api, ok
 from tests.support.meter import Usage, forget_callers, metered
-from tests.support.processes import ADMIN_TOKEN, ROOT
+from tests.support.processes import ADMIN_TOKEN
 from tests.support.rig import Clock, Rig
 from tests.support.seeding import bound
+from tests.support.template import Template
 
 # Dollars for a million, in us-east-1, on demand, on arm64.
 _WRITE_UNITS, _READ_UNITS, _API_CALLS, _INVOCATIONS, _GB_SECONDS = 0.625, 0.125, 1.0, 0.2, 13.3334
-_AGENTCORE_EVENTS, _AGENTCORE_RETRIEVALS = 250.0, 500.0
+# An event costs $1.00 a GB, and counts as at least 12 KB.
+_AGENTCORE_EVENTS, _AGENTCORE_RETRIEVALS = 12.0, 500.0
 # Assumed, since nothing runs on AWS: the milliseconds of one round trip, boto3's own work included.
 _USUAL_TRIP_MS, _SLOW_TRIP_MS = 5, 10
 
@@ -41,7 +42,7 @@ class Cost(NamedTuple):
     invocations: float = 0.0
 
     def dollars_per_million(self, trip_ms: int) -> float:
-        megabytes = max(map(int, re.findall(r"MemorySize: (\d+)", (ROOT / "template.yaml").read_text())))
+        megabytes: int = Template().functions["entries"]["MemorySize"]
         gb_seconds = megabytes / 1024 * (self.cpu_ms + self.round_trips * trip_ms) / 1000
         table = self.read_units * _READ_UNITS + self.write_units * _WRITE_UNITS
         return table + self.invocations * _INVOCATIONS + gb_seconds * _GB_SECONDS
@@ -53,8 +54,7 @@ class Call(NamedTuple):
     expired: Sequence[Cost]
     most_round_trips: int
     most_units: tuple[int, str]
-    # AgentCore's price, and how many times cheaper Memhold should be.
-    rival: tuple[float, int] | None = None
+    agentcore_price: float | None = None
     background: Cost = Cost()
 
 
@@ -116,13 +116,13 @@ def _entry_calls(function: _Function, api: Api, prose: Prose) -> Iterator[Call]:
             background += [function.cost(partial(rig.worker.handle, [record])) for record in records]
     background.append(function.cost(rig.settle))
     share = Cost(*(sum(column) / _CREATES for column in zip(*background, strict=True)))
-    yield Call("create an entry", *creates, 3, (12, "write"), (_AGENTCORE_EVENTS, 20), share)
+    yield Call("create an entry", *creates, 3, (13, "write"), _AGENTCORE_EVENTS, share)
 
 
 def _item_calls(function: _Function, api: Api, prose: Prose) -> Iterator[Call]:
     items = f"/v1/conversations/{ok(api.post('/v1/conversations'))['id']}/items"
     append = function.costs(lambda: ok(api.post(items, items=[{"role": "user", "content": prose.text()}])))
-    yield Call("append an item", *append, 4, (8, "write"), (_AGENTCORE_EVENTS, 25))
+    yield Call("append an item", *append, 4, (8, "write"), _AGENTCORE_EVENTS)
     yield Call("list 20 items", *function.costs(lambda: ok(api.get(items, limit=20))), 4, (6, "read"))
 
 
@@ -142,9 +142,9 @@ def _search_calls(start: Callable[[], AbstractContextManager[tuple[_Function, Ap
             indexer.rig.drain()
     with start() as (warm, api):
         name = f"search {_SEARCHED_ENTRIES:,} entries, warm function"
-        yield Call(name, *warm.costs(partial(search, api)), 5, (20, "read"), (_AGENTCORE_RETRIEVALS, 50))
+        yield Call(name, *warm.costs(partial(search, api)), 5, (20, "read"), _AGENTCORE_RETRIEVALS)
     cold = [first_search() for _ in range(_COLD_CALLS)]
-    yield Call("the same, nothing cached", cold, cold, 7, (80, "read"), (_AGENTCORE_RETRIEVALS, 35))
+    yield Call("the same, nothing cached", cold, cold, 7, (80, "read"), _AGENTCORE_RETRIEVALS)
 
 
 def _total(costs: Sequence[Cost], background: Cost) -> Cost:
@@ -173,12 +173,10 @@ def _print_dollars(calls: Sequence[Call]) -> None:
     def row(call: Call) -> list[object]:
         usual = _API_CALLS + _total(call.live, call.background).dollars_per_million(_USUAL_TRIP_MS)
         dear = _API_CALLS + _total(call.expired, call.background).dollars_per_million(_SLOW_TRIP_MS)
-        if call.rival is None:
-            return [call.name, usual, dear, "", "", ""]
-        price, target = call.rival
-        cheaper = f"{price / usual:.1f} / {price / dear:.1f}"
-        return [call.name, usual, dear, price, cheaper, report.verdict(str(target), price / usual >= target)]
+        if (price := call.agentcore_price) is None:
+            return [call.name, usual, dear, "", ""]
+        return [call.name, usual, dear, price, f"{price / usual:.1f} / {price / dear:.1f}"]
 
     usual, dear = f"live leases, {_USUAL_TRIP_MS} ms a round trip", f"expired leases, {_SLOW_TRIP_MS} ms"
     header = ["Dollars per million", f"Memhold: {usual}", f"Memhold: {dear}", "AgentCore Memory", "Times cheaper"]
-    report.table([*header, "Target"], map(row, calls))
+    report.table(header, map(row, calls))

@@ -1,7 +1,9 @@
 """template.yaml agrees with the code."""
 
 import json
+import os
 import re
+import subprocess
 
 import boto3
 import pytest
@@ -97,3 +99,36 @@ def test_sam_local_can_set_each_variable_of_its_env_file(template):
 def test_access_log_is_json_without_the_callers_text(template):
     line = json.loads(template.properties("Api")["AccessLogSettings"]["Format"])
     assert not [value for value in line.values() if re.search("path|query|header|agent|message", value, re.IGNORECASE)]
+
+
+def test_access_log_is_vended_and_its_429s_raise_an_alarm(template):
+    assert template.properties("AccessLogs")["LogGroupName"].startswith("/aws/vendedlogs/")
+    [counted] = template.of_type("AWS::Logs::MetricFilter").values()
+    assert (counted["LogGroupName"], counted["FilterPattern"]) == ("AccessLogs", '{ $.status = "429" }')
+    [metric] = counted["MetricTransformations"]
+    watched = [
+        (alarm["Namespace"], alarm["MetricName"]) for alarm in template.of_type("AWS::CloudWatch::Alarm").values()
+    ]
+    assert (metric["MetricNamespace"], metric["MetricName"]) in watched
+
+
+def test_memory_is_a_parameter():
+    assert {function["MemorySize"] for function in Template(MemoryMegabytes=3000).functions.values()} == {3000}
+
+
+def test_bedrock_may_be_called_through_an_inference_profile_and_has_an_alarm():
+    profile = "us.amazon.titan-embed-text-v2:0"
+    template = Template(Embedder="bedrock", EmbeddingModel=profile)
+    arn = f"arn:AWS::Partition:bedrock:AWS::Region:AWS::AccountId:inference-profile/{profile}"
+    assert template.allowing("indexer", "bedrock:InvokeModel", arn)
+    [any_model] = [each for _, each in template.statements("indexer") if each["Resource"].endswith("model/*")]
+    assert any_model["Condition"] == {"StringEquals": {"bedrock:InferenceProfileArn": arn}}
+    assert "EmbeddingFailures" in [alarm["MetricName"] for alarm in template.of_type("AWS::CloudWatch::Alarm").values()]
+
+
+def test_build_names_a_python_without_pip(tmp_path):
+    (python := tmp_path / "python3.13").write_text('#!/bin/sh\n[ "$1" = -c ]\n')
+    python.chmod(0o755)
+    command = ["make", "build", f"SAM={python}", "-o", str(python), f"PATH={tmp_path}:{os.environ['PATH']}"]
+    built = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert built.returncode and "needs pip" in built.stderr

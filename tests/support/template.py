@@ -121,6 +121,4 @@ def _filter_matches(pattern, value):
 
 
 def _leading_keys(statement):
-    if "Condition" not in statement:
-        return ["*"]
-    return statement["Condition"]["ForAnyValue:StringLike"]["dynamodb:LeadingKeys"]
+    return statement.get("Condition", {}).get("ForAnyValue:StringLike", {}).get("dynamodb:LeadingKeys", ["*"])
