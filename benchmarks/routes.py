@@ -27,6 +27,11 @@ def _call(method: str, http: Connection, path: str, /, **fields: object) -> Call
 _get, _post, _patch, _delete = (partial(_call, method) for method in ("GET", "POST", "PATCH", "DELETE"))
 
 
+def _undelete_entry(w: Workload) -> Callable[[], object]:
+    w.user.send("DELETE", ENTRIES, path=(path := w.new_entry()))
+    return _post(w.user, f"{ENTRIES}:undelete", path=path)
+
+
 def _import_entries(w: Workload) -> Callable[[], object]:
     entries = [{"scope": "imported", **w.note(), **_TIMES} for _ in range(_IMPORTED)]
     return _post(w.app, f"{_IMPORT}/entries", entries=entries)
@@ -93,6 +98,8 @@ CASES: dict[str, Case] = {
     "revoke_tokens": lambda w: _delete(w.admin, TOKENS, principal=w.new_token(w.name())["principal"]),
     "drop_versions": lambda w: _delete(w.user, f"{ENTRIES}:history", path=w.new_entry(versions=2)),
     "delete_entry": lambda w: _delete(w.user, ENTRIES, path=w.new_entry()),
+    "list_trash": lambda w: _get(w.user, f"{ENTRIES}:trash"),
+    "undelete_entry": _undelete_entry,
     "delete_item": lambda w: _delete(w.user, w.new_item()),
     "delete_conversation": lambda w: _delete(w.user, w.new_conversation()),
     "delete_block_memories": lambda w: _delete(w.user, BLOCK_MEMORY, conversationId=w.add_message(w.name())),

@@ -6,15 +6,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from memhold.logs import logger
 from memhold.settings import Settings
-from memhold.table.base import Table
+from memhold.table.base import Damaged, Table, TableError
 from memhold.table.leases import Leases
+from memhold.troubles import Troubles
 
 T = TypeVar("T")
 Clock = Callable[[], int]
 
 # The partitions whose writes wake the worker. template.yaml's event filters name the same.
 WATCHED_PARTITIONS = ("pending#", "jobs#")
+MAIN_FILE, INDEX_FILE = "memhold.db", "index.db"
 
 
 def now_ms() -> int:
@@ -28,6 +31,7 @@ class Backend:
         self.settings = settings
         self.clock = clock
         self.leases = Leases(table, settings.lease_seconds)
+        self.troubles = Troubles()
         self._services: dict[Any, Any] = {}
         self._building = threading.RLock()
 
@@ -45,15 +49,24 @@ class Backend:
 
 
 def open_embedded(folder: Path, settings: Settings, clock: Clock = now_ms) -> Backend:
-    from memhold.table.sqlite import SqliteTable
+    from memhold.table.sqlite import SqliteTable, remove_file
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    paths = folder / "memhold.db", folder / "index.db"
-    for path in paths:
-        if not path.exists():
-            path.touch(mode=0o600)
-    table = SqliteTable(paths[0], watched=WATCHED_PARTITIONS)
-    return Backend(table, SqliteTable(paths[1]), settings.for_embedded(), clock)
+    main_file, index_file = folder / MAIN_FILE, folder / INDEX_FILE
+    try:
+        index = SqliteTable(index_file)
+    except Damaged as error:
+        logger.warning("%s; it is replaced", error)
+        remove_file(index_file)
+        index = SqliteTable(index_file)
+    try:
+        # SQLite takes a missing or empty file for a new database, and the server would start as if it held nothing.
+        if not (main_file.exists() and main_file.stat().st_size) and not index.is_empty():
+            raise Damaged(f"{main_file} is missing or empty, though {INDEX_FILE} shows that it held data")
+        return Backend(SqliteTable(main_file, watched=WATCHED_PARTITIONS), index, settings.for_embedded(), clock)
+    except TableError:
+        index.close()
+        raise
 
 
 def open_dynamodb(settings: Settings, clock: Clock = now_ms, *, create_tables: bool = False) -> Backend:

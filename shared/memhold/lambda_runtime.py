@@ -3,15 +3,22 @@
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from aws_lambda_powertools import Logger, single_metric
 from aws_lambda_powertools.metrics import MetricUnit
 
+from memhold.backend import Backend
+from memhold.deadlines import time_limit
+from memhold.health import share_troubles
 from memhold.logs import log_failure, logger
 
 Event = dict[str, Any]
 Handler = Callable[[Event, Any], dict[str, Any]]
+
+# Kept back from the function's time: a last connection can take a second to fail, and a revoke waits out a lease.
+_SECONDS_TO_ANSWER = 2.5
 
 
 class InvocationFailed(Exception):
@@ -28,8 +35,8 @@ class _SourceOnly(logging.Handler):
             logger.warning("%s reported a problem at %s:%d", record.name, record.filename, record.lineno)
 
 
-def as_lambda(handle: Handler) -> Handler:
-    """Tag the handler's logs with the invocation, and keep every library's words out of them."""
+def as_lambda(handle: Handler, backend: Backend) -> Handler:
+    """Limit the handler's time, report its troubles, tag its logs, and keep every library's words out of them."""
     logger.propagate = False
     logging.root.handlers = [_SourceOnly(logging.WARNING)]
     logging.captureWarnings(True)
@@ -40,12 +47,26 @@ def as_lambda(handle: Handler) -> Handler:
         # Not `inject_lambda_context`, which logs whole events when an environment variable tells it to.
         structured.append_keys(function_name=context.function_name, function_request_id=context.aws_request_id)
         try:
-            return handle(event, context)
+            seconds = context.get_remaining_time_in_millis() / 1000
+            with time_limit(max(seconds - _SECONDS_TO_ANSWER, seconds / 2)):
+                try:
+                    return handle(event, context)
+                finally:
+                    _report_troubles(backend)
         except Exception as error:
             log_failure("an invocation", error)
             raise InvocationFailed from None
 
     return handler
+
+
+def _report_troubles(backend: Backend) -> None:
+    counts = backend.troubles.take_counts()
+    for trouble, times in counts.items():
+        count(trouble.name, times)
+    # The metrics raise the alarm even if the table cannot be written.
+    with suppress(Exception):
+        share_troubles(backend.table, counts, backend.clock())
 
 
 def count(name: str, value: int) -> None:

@@ -7,6 +7,8 @@ from typing import Self
 MIN_ADMIN_TOKEN_LENGTH = 16
 # Lambda's longest timeout and a minute: whatever was in flight before has ended by then.
 SETTLE_SECONDS = 16 * 60
+# The longest that a request may take once it has arrived. Under the 30 s after which a gateway gives up on it.
+REQUEST_SECONDS = 27.0
 
 
 class BadSettings(Exception):
@@ -43,5 +45,5 @@ class Settings:
         return cls(**values)  # type: ignore[arg-type]
 
     def for_embedded(self) -> Self:
-        """SQLite reads are too cheap to cache, so nothing has to wait for a lease."""
-        return replace(self, embedded=True, lease_seconds=0.0, purge_repeat_seconds=(3, SETTLE_SECONDS))
+        """SQLite reads are too cheap to cache, so nothing waits for a lease. No write outlasts `REQUEST_SECONDS`."""
+        return replace(self, embedded=True, lease_seconds=0.0, purge_repeat_seconds=(3, 30))

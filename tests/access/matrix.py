@@ -72,6 +72,8 @@ MATRIX = {
         Row(Reach.SCOPE, {READ, WRITE}, ENTRY | {"str_replace": {"old_str": "q", "new_str": "Q"}}),
     ],
     "delete_entry": [Row(Reach.SCOPE, {WRITE}, ENTRY)],
+    "list_trash": [Row(Reach.SCOPE, {READ}, {"scope": "ann", "view": "full"})],
+    "undelete_entry": [Row(Reach.SCOPE, {WRITE}, {"scope": "ann", "path": "/memories/deleted"})],
     "rename_entry": [Row(Reach.SCOPE, {WRITE}, ENTRY | {"new_path": "/memories/b"})],
     "list_versions": [Row(Reach.SCOPE, {READ}, ENTRY)],
     "drop_versions": [Row(Reach.SCOPE, {WRITE}, ENTRY)],

@@ -7,7 +7,7 @@ import pytest
 from memhold.table.base import Key, Row
 from memhold.web.families import endpoints
 from tests.access.matrix import CREATE, MANAGE, MATRIX, READ, USE_SCHEMA, WRITE, Reach
-from tests.support.api import STORE_NAME, TOKENS, ok
+from tests.support.api import ENTRIES, STORE_NAME, TOKENS, ok
 from tests.support.rig import every_row
 from tests.support.seeding import bound
 
@@ -34,6 +34,8 @@ class World:
         self.admin.create_store(OTHER_STORE)
         ann = bound(self.admin, "ann")
         ann.save("/memories/a", "quokka", description="quokka")
+        ann.save("/memories/deleted", "quokka", description="quokka")
+        ok(ann.delete(ENTRIES, path="/memories/deleted"))
         message = {"role": "user", "content": "quokka"}
         chat = {"external_id": "known", "metadata": {"k": "quokka"}, "items": [message | {"id": "msg_1"}]}
         ok(ann.post("/api/memory", conversationId="c", blockName="quokka", **message))

@@ -54,7 +54,6 @@ def test_there_is_no_default_store_or_scope(api):
 def test_an_update_replaces_the_metadata_and_needs_some(api):
     chat = Chat(api, metadata={"a": "1"})
     refused(api.post(chat.url), param="metadata")
-    refused(api.post(chat.url, metadata=None), param="metadata")
     ok(api.post(chat.url, metadata={"b": "2"}))
     assert ok(api.get(chat.url))["metadata"] == {"b": "2"}
 

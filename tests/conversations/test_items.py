@@ -69,11 +69,11 @@ def test_a_bad_item_is_named_and_its_batch_is_not_stored(api, rig, chat, item, f
 
 
 @pytest.mark.on_engines("sqlite", "moto")
-def test_a_batch_holds_up_to_forty_items_of_any_size(api, chat):
-    refused(api.post(chat.items_url, items=said(*numbered(41))), param="items")
+def test_a_batch_holds_items_of_any_size(api, chat):
+    refused(api.post(chat.items_url, items=said(*numbered(501))), param="items")
     refused(api.post(chat.items_url), param="items")
     assert chat.append() == []
-    sent = [text * 15_000 for text in numbered(40)]
+    sent = [text * 15_000 for text in numbered(46)]
     ok(api.with_headers({"Idempotency-Key": "k"}).post(chat.items_url, items=said(*sent)))
     assert chat.texts() == sent
 

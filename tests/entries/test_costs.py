@@ -39,8 +39,8 @@ def test_a_caller_that_comes_back_after_its_leases_is_checked_in_one_round_trip(
     assert (metered_rig.usage.round_trips, metered_rig.usage.read_units) == (2, 6)
 
 
-def test_create_takes_three_round_trips_and_four_write_units(metered_rig, app):
-    assert measure(metered_rig, lambda number: app.save(f"/memories/{number}.md", "x" * 300)) == (3, 0, 4)
+def test_create_takes_three_round_trips_and_six_write_units(metered_rig, app):
+    assert measure(metered_rig, lambda number: app.save(f"/memories/{number}.md", "x" * 300)) == (3, 0, 6)
 
 
 def test_update_takes_four_round_trips_and_six_write_units(metered_rig, app):

@@ -58,8 +58,8 @@ def test_overwrite_creates_or_replaces(api):
     assert api.read(PATH)["contents"] == "two"
 
 
-def test_create_takes_the_wrapped_form_and_ignores_unknown_fields(api):
-    ok(api.post(ENTRIES, scope="ann", memory_entry={"path": PATH, "contents": "x", "creation_reason": "asked"}, more=1))
+def test_create_takes_the_wrapped_form_and_databricks_own_fields(api):
+    ok(api.post(ENTRIES, scope="ann", memory_entry={"path": PATH, "contents": "x", "creation_reason": "asked"}))
     assert api.read(PATH)["contents"] == "x"
     refused(api.post(ENTRIES, scope="ann", memory_entry={"path": "/memories/b", "scope": "bob"}), param="scope")
 
@@ -68,7 +68,7 @@ def test_text_under_the_newer_apis_name_is_refused_not_dropped(api):
     entry = {"path": PATH, "content": "likes tea"}
     refused(api.post(ENTRIES, scope="ann", **entry), param="content")
     refused(api.post(ENTRIES, scope="ann", memory_entry=entry), param="content")
-    refused(api.post(f"{ENTRIES}:batchCreate", scope="ann", entries=[entry]), param="content")
+    refused(api.post(f"{ENTRIES}:batchCreate", scope="ann", entries=[entry]), param="entries[0].content")
     assert api.paths() == []
 
 

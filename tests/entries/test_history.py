@@ -70,10 +70,10 @@ def test_dropping_history_keeps_the_current_and_later_versions(rig, api, padding
 
 
 @sizes
-def test_deleting_an_entry_deletes_its_history_and_spares_its_successor(rig, api, padding):
+def test_purging_an_entry_deletes_its_history_and_spares_its_successor(rig, api, padding):
     api.save(PATH, "quokka" + padding)
     rewrite(api, "quokka again" + padding)
-    ok(api.delete(ENTRIES, scope="ann", path=PATH))
+    ok(api.delete(ENTRIES, scope="ann", path=PATH, purge=True))
     api.save(PATH, "fresh" + padding)
     rewrite(api, "fresher" + padding)
     rig.settle()
@@ -153,7 +153,7 @@ def test_expired_entry_frees_its_path(rig, api, padding):
     api.save(PATH, "quokka" + padding, expire_time=in_seconds(rig, 60))
     rewrite(api, "quokka again" + padding)
     rig.clock.skip(61)
-    assert api.save(PATH, "fresh" + padding)["version"] == 1
+    assert api.save(PATH, "fresh" + padding)["version"] == 3
     rig.settle()
     assert texts(api) == ["fresh"]
     assert rig.rows_holding("quokka") == []

@@ -4,11 +4,12 @@ import asyncio
 
 import pytest
 from agents import Agent, OpenAIConversationsSession, Runner, SQLiteSession, function_tool
+from agents.extensions.memory import EncryptedSession
 from agents.testing import ScriptedModel, assistant_message, function_call
 from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 
 from memhold.client import AsyncMemoryClient
-from memhold.errors import BodyTooLarge, InvalidParameter
+from memhold.errors import InvalidParameter
 from memhold.integrations.openai_agents import MemholdSession
 from tests.support.api import STORE_NAME
 from tests.support.clients import Network, after, answer, lose_reply
@@ -106,10 +107,8 @@ async def test_an_append_whose_reply_is_lost_is_stored_once(network, open_sessio
     assert await open_session().get_items() == messages(2)
 
 
-async def test_large_items_are_split_over_requests_and_one_too_large_stops_them_all(open_session):
+async def test_large_items_are_split_over_requests(open_session):
     session, large = open_session(), messages(3, "x" * 1_000_000)
-    with pytest.raises(BodyTooLarge, match=r"items\[3\]"):
-        await session.add_items(large + messages(1, "x" * 2_800_000))
     await session.add_items(large)
     assert await session.get_items() == large
 
@@ -180,3 +179,25 @@ def test_calls_may_overlap_in_each_of_several_event_loops(server, store_name):
         return len(await session.get_items())
 
     assert [asyncio.run(turn()) for _ in range(2)] == [2, 4]
+
+
+async def test_encrypted_session_can_wrap_it(open_session, rig):
+    session = EncryptedSession("chat-7", open_session(), encryption_key="a key of the app's own")
+    items = [{"role": "user", "content": "quokka"}, {"role": "assistant", "content": "noted"}]
+    await session.add_items(items)
+    assert await session.get_items() == items
+    assert await session.pop_item() == items[1]
+    assert rig.rows_holding("quokka") == []
+
+
+async def test_item_larger_than_a_request_comes_back_whole_and_goes_whole(open_session, rig):
+    call = {"type": "function_call", "call_id": "c", "name": "f", "arguments": "{}"}
+    output = {"type": "function_call_output", "call_id": "c", "output": 'quokka "é😀\\\n' * 250_000}
+    session = open_session()
+    await session.add_items([ODD_ITEMS[0], call, output])
+    assert await open_session().get_items() == [ODD_ITEMS[0], call, output]
+    assert await session.get_items(2) == [call, output]
+    assert await session.pop_item() == output
+    assert await session.get_items() == [ODD_ITEMS[0], call]
+    rig.settle()
+    assert rig.rows_holding("quokka") == []

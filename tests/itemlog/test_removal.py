@@ -65,7 +65,9 @@ def test_a_deleted_conversation_or_record_leaves_nothing_and_its_successor_is_sp
         ok(ann.delete(MEMORY, conversationId=conversation))
     add(ann, "again", "new" + LARGE)
     rig.drain()
-    assert rig.rows_holding("plum") == rig.rows_holding(doomed.id) == []
+    assert rig.rows_holding("plum") == []
+    # The receipt of its create holds its id for a day.
+    assert [partition.partition("#")[0] for partition, _ in rig.rows_holding(doomed.id)] == ["requests"]
     rig.settle()
     assert contents(ann) == ["new" + LARGE, "pear", "pear" + LARGE]
     assert len(kept.page()["data"]) == 3

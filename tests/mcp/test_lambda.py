@@ -39,7 +39,7 @@ def invoke(api, backend, loop):
         headers, body = message("tools/call", {"name": tool, "arguments": arguments}, **options)
         event = {
             "version": "2.0",
-            "headers": headers | bound | {"host": HOST, "origin": "https://agent.example"},
+            "headers": headers | bound | {"host": HOST},
             "requestContext": {"http": {"method": "POST", "path": "/mcp", "sourceIp": "192.0.2.1"}},
             "body": json.dumps(body, ensure_ascii=False),
         }

@@ -90,3 +90,23 @@ def test_logs_hold_no_memory_text_at_any_level(ann, caplog, monkeypatch):
     text = failure(ann, "save_memory", path="/memories/b", contents="walrus")
     assert "may or may not have been applied" in text and "walrus" not in text
     assert "RuntimeError" in caplog.text and "walrus" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("origin", "host", "status"),
+    [
+        ("https://evil.example", "memory.example", 403),
+        ("http://evil.example:8787", "evil.example:8787", 403),
+        ("http://localhost.evil.example", "127.0.0.1:8787", 403),
+        ("null", "memory.example", 403),
+        ("https://memory.example", "memory.example", 200),
+        ("http://localhost:6274", "127.0.0.1:8787", 200),
+    ],
+)
+def test_page_of_another_origin_is_refused(api, origin, host, status):
+    assert send(api.with_headers({"Origin": origin, "Host": host}), "tools/list").status_code == status
+
+
+def test_read_only_token_is_offered_no_tool_that_writes(api):
+    tools = send(api.mint(read_only=True), "tools/list").json()["result"]["tools"]
+    assert [tool["name"] for tool in tools] == ["search_memory", "list_memories", "get_memory"]

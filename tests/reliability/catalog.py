@@ -10,6 +10,7 @@ from tests.support.seeding import bound
 _CHAT = CONVERSATIONS + "/{chat}"
 _GRANTS = f"{UC}/permissions/memory_store/{STORE_NAME}"
 _SMALL, _BIG, _NEW = "/memories/small", "/memories/large", "/memories/new"
+_DELETED = "/memories/deleted"
 _ANN, _BRIEF_ANN = (STORE_NAME, "ann"), (BRIEF, "ann")
 
 
@@ -66,7 +67,9 @@ _WHOLE = {"exported_at": _THEN, "last": True}
 
 WRITES = {
     "create_store": _unbound("POST", STORES, catalog_name="main", schema_name="default", name="new"),
-    "shorten_retention": _unbound("PATCH", STORE, memory_store={"history_days": 0, "conversation_ttl_seconds": 60}),
+    "shorten_retention": _unbound(
+        "PATCH", STORE, memory_store={"history_days": 0, "trash_days": 0, "conversation_ttl_seconds": 60}
+    ),
     "lengthen_retention": _unbound("PATCH", f"{STORES}/{BRIEF}", memory_store={"conversation_ttl_seconds": 10**6}),
     "delete_store": _unbound("DELETE", STORE),
     "erase_scope": _unbound("DELETE", f"{STORE}/scopes", scope="ann"),
@@ -87,11 +90,17 @@ WRITES = {
     "restore_entry": Request("POST", f"{ENTRIES}:restore", {"path": _BIG, "version": 1}),
     "drop_history": Request("DELETE", f"{ENTRIES}:history", {"path": _BIG}),
     "delete_entry": Request("DELETE", ENTRIES, {"path": _BIG}),
+    "purge_entry": Request("DELETE", ENTRIES, {"path": _BIG, "purge": True}, keyed=True),
+    "empty_trash": Request("DELETE", ENTRIES, {"path": _DELETED, "purge": True}),
+    "undelete_entry": Request("POST", f"{ENTRIES}:undelete", {"path": _DELETED}, keyed=True),
+    "create_at_deleted_path": Request("POST", ENTRIES, {"path": _DELETED, "contents": "new tea"}, keyed=True),
+    "rename_to_deleted_path": Request("POST", f"{ENTRIES}:rename", {"path": _BIG, "new_path": _DELETED}, keyed=True),
     "create_conversation": Request("POST", CONVERSATIONS, {"external_id": "new", "items": [message("a", LARGE)]}),
     "update_conversation": Request("POST", _CHAT, {"metadata": {"topic": "tea"}}),
     "delete_conversation": Request("DELETE", _CHAT),
     "append_items": Request("POST", _CHAT + "/items", {"items": [message("a"), message("b")]}),
     "append_large_item": Request("POST", _CHAT + "/items", {"items": [message("c", LARGE)]}, keyed=True),
+    "append_many_items": Request("POST", _CHAT + "/items", {"items": [message(f"m{n}") for n in range(60)]}),
     "delete_item": Request("DELETE", _CHAT + "/items/large"),
     "add_message": Request("POST", BLOCKS, _add("7", "more" + LARGE), keyed=True),
     "add_record": Request("POST", BLOCKS, _add("17", "new", blockName="Renamed")),
@@ -114,6 +123,7 @@ READS = {
     "get_entry": Request("GET", f"{ENTRIES}:get", {"path": _BIG}),
     "get_without_history": Request("GET", entries_of(BRIEF) + ":get", {"path": _BIG}, _BRIEF_ANN),
     "list_entries": Request("GET", ENTRIES, {"view": "full"}),
+    "list_trash": Request("GET", f"{ENTRIES}:trash", {"view": "full"}),
     "list_versions": Request("GET", f"{ENTRIES}:history", {"path": _BIG}),
     "search": Request("POST", f"{ENTRIES}:search", {"query": "tea"}),
     "get_conversation": Request("GET", _CHAT),

@@ -1,5 +1,8 @@
+import time
+
 import pytest
 
+from memhold import deadlines
 from memhold.table import retry
 from tests.reliability.world import World
 
@@ -12,7 +15,10 @@ class SkippedPauses:
         self.on_pause = lambda: None
 
     def monotonic(self):
-        return self.seconds
+        return time.monotonic() + self.seconds
+
+    def time(self):
+        return time.time() + self.seconds
 
     def sleep(self, seconds):
         # At least a second, which ends a patience in a few attempts.
@@ -23,6 +29,7 @@ class SkippedPauses:
 @pytest.fixture
 def pauses(monkeypatch):
     monkeypatch.setattr(retry, "time", skipped := SkippedPauses())
+    monkeypatch.setattr(deadlines, "time", skipped)
     return skipped
 
 

@@ -108,7 +108,7 @@ def test_text_that_was_purged_just_before_a_kill_leaves_the_files_after_the_rest
     with Rig(open_embedded(tmp_path / "data", Settings(admin_token=ADMIN_TOKEN), Clock())) as rig:
         rig.api.create_store()
         rig.api.save("/memories/a", "zanzibar " * 1000)
-        ok(rig.api.delete(ENTRIES, scope="ann", path="/memories/a"))
+        ok(rig.api.delete(ENTRIES, scope="ann", path="/memories/a", purge=True))
         rig.settle()
     assert files_hold_it()
     with run_server(tmp_path):

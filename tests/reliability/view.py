@@ -44,6 +44,8 @@ def _scope(api, entries):
         yield ("entry", entry["path"]), entry
         if entry["version"] > 1:
             yield ("history", entry["path"]), _read(api.get(f"{entries}:history", path=entry["path"]))
+    for entry in _read(api.get(f"{entries}:trash", view="full"))["entries"]:
+        yield ("deleted", entry["path"]), entry
     for result in _read(api.post(f"{entries}:search", query="tea"))["results"]:
         yield ("found", result["memory_entry"]["path"]), result
     listing = api.get(CONVERSATIONS)

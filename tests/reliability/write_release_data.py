@@ -43,7 +43,7 @@ def write_release_data(archive):
             for name in _KEYED:
                 ok(WRITES[name].send(rig.api, names))
         for table in (backend.table, backend.index):
-            table.scrub()
+            table.scrubber.scrub()
             table.close()
         with ZipFile(archive, "w", ZIP_DEFLATED) as output:
             for file in sorted(folder.glob("*.db")):

@@ -34,7 +34,7 @@ def prose():
     return Prose()
 
 
-def test_a_create_costs_at_most_12_write_units_with_its_indexing(metered_rig, prose):
+def test_a_create_costs_at_most_13_write_units_with_its_indexing(metered_rig, prose):
     rig, entries = metered_rig, 400
     rig.usage.reset()
     for number in range(entries):
@@ -42,7 +42,7 @@ def test_a_create_costs_at_most_12_write_units_with_its_indexing(metered_rig, pr
         assert rig.worker.handle(rig.take_changes()) == []
     rig.settle()
     print(rig.usage.write_units / entries)
-    assert rig.usage.write_units / entries <= 12
+    assert rig.usage.write_units / entries <= 13
 
 
 def test_a_search_of_10_000_entries_keeps_to_its_round_trips_and_units(metered_rig, prose):

@@ -12,6 +12,8 @@ from urllib3 import HTTPResponse
 from memhold.backend import Backend
 from memhold.search.embedders import bedrock
 from tests.search.support import delete, found, manifest, markers, save, save_all
+from tests.support.api import ok
+from tests.support.processes import wait_until
 from tests.support.rig import Rig
 
 MEANINGS = [("eat", "vegetarian"), ("job", "nurse"), ("pet", "kitten")]
@@ -122,3 +124,24 @@ def test_vectors_of_another_model_are_never_used_and_are_made_again(rig, api, ba
         save(changed.api, "pet", "Has a kitten")
         changed.settle()
         assert found(changed.api, "what does she eat?") == ["diet"]
+
+
+def test_throttled_batch_keeps_its_vectors_and_is_not_paid_for_again(rig, api, service, monkeypatch):
+    answered, answer = [], FakeBedrock.__call__
+
+    def allowing_60_a_minute(self, request, **_):
+        self.down = sum(at > rig.clock() - 60_000 for at in answered) >= 60
+        answered.extend([] if self.down else [rig.clock()])
+        return answer(self, request)
+
+    monkeypatch.setattr(FakeBedrock, "__call__", allowing_60_a_minute)
+    save_all(api, {f"note{number}": f"A kitten, number {number}" for number in range(100)})
+    rig.drain()
+    assert ok(api.get("/health"))["status"] == "degraded"
+    for _ in range(12):
+        rig.clock.skip(15)
+        rig.drain()
+    assert len(answered) == 100
+    assert len(service.requests) < 140
+    assert len(found(api, "pet", top_k=50)) == 50
+    wait_until(lambda: ok(api.get("/health")) == {"status": "ok"}, 5)

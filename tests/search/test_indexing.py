@@ -31,7 +31,7 @@ from tests.search.support import (
     save_all,
     space_of,
 )
-from tests.support.api import STORES, Api, ok
+from tests.support.api import ENTRIES, STORES, Api, ok
 
 FOREVER = Deadline(math.inf)
 
@@ -237,12 +237,16 @@ def test_concurrent_writers_each_read_their_own_writes(server, store_name):
         list(pool.map(write_and_search, ["kk", "ll", "mm", "nn"]))
 
 
-def test_only_dead_text_makes_the_embedded_server_rewrite_its_files(rig, api, small_segments):
+def test_only_erased_text_makes_the_embedded_server_rewrite_its_files(rig, api, small_segments):
     for batch in range(20):
         save_all(api, {f"note{batch}-{number}": f"walrus {batch} otter {number}" for number in range(10)})
         rig.drain()
     assert manifest(rig).epoch > 0, "no merge job has run"
-    assert rig.worker.erasures == 0
+    save(api, "note0-1", "edited " * 1000)
+    save(api, "note0-1", "edited " * 1001)
     delete(api, "note0-0")
     rig.settle()
-    assert rig.worker.erasures > 0
+    assert [table.scrubber.is_due for table in (rig.raw.table, rig.raw.index)] == [False, False]
+    ok(api.delete(ENTRIES, scope="ann", path="/memories/note0-0", purge=True))
+    rig.settle()
+    assert [table.scrubber.is_due for table in (rig.raw.table, rig.raw.index)] == [True, True]

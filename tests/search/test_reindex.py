@@ -5,9 +5,8 @@ from itertools import count
 
 import pytest
 
-from memhold.search.finder import Finder
 from memhold.search.rebuild import Rebuilder
-from memhold.table.base import Key, Unavailable
+from memhold.table.base import Key
 from tests.search.support import (
     AtCall,
     another_process,
@@ -42,14 +41,6 @@ def test_reindex_restores_lost_index_rows_and_stream_records(rig, api, tmp_path,
     assert sorted(found(api, "walrus")) == ["one", "three", "two"]
     assert not markers(rig) and not orphans(rig)
     assert sum(info.documents for info in manifest(rig).segments) == 3
-
-
-def test_a_damaged_index_says_how_to_mend_it(rig, api):
-    save(api, "note", "walrus")
-    rig.drain()
-    rig.raw.index.write_many(delete=[Key(pk, sk) for pk, sk, _ in every_row(rig.raw.index) if sk != "manifest"])
-    with pytest.raises(Unavailable, match="memhold reindex"):
-        Finder(another_process(rig)).find(space_of(rig), "walrus", "", 10)
 
 
 def test_writes_and_searches_go_on_at_every_point_of_a_reindex(rig, api):

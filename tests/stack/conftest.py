@@ -34,6 +34,7 @@ class InProcess:
     def __init__(self):
         self.log = io.StringIO()
         self.calls = []
+        self.seconds = 29
         # Mangum needs an event loop to itself, and other tests use the main thread's.
         self.thread = ThreadPoolExecutor(1)
         self._handlers = {}
@@ -45,6 +46,7 @@ class InProcess:
     def _invoke(self, name, event):
         self._running = name
         context = SimpleNamespace(function_name=name, aws_request_id=str(uuid.uuid4()))
+        context.get_remaining_time_in_millis = lambda: self.seconds * 1000
         try:
             with redirect_stdout(self.log):
                 if name not in self._handlers:

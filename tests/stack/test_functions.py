@@ -139,3 +139,12 @@ def test_idle_sweep_costs_eight_reads_and_logs_nothing(functions):
     assert functions.invoke("sweeper", sample("sweeper")) == {"started": 0, "failed": 0}
     assert [operation for _, operation, _ in functions.calls] == ["Query"] * 8
     assert functions.log_lines() == []
+
+
+def test_failing_embedder_is_counted_and_shows_in_another_functions_health(stack, functions, monkeypatch):
+    monkeypatch.setenv("MEMHOLD_EMBEDDER", "bedrock")
+    monkeypatch.setattr("memhold.search.embedders.bedrock.BedrockEmbedder._invoke", lambda *_: 1 / 0)
+    stack.api.save("/memories/a", "tea")
+    stack.drain()
+    assert metric(functions, "EmbeddingFailures") == 1
+    assert "embedder" in ok(stack.api.get("/health"))["problems"][0]

@@ -2,7 +2,8 @@ from memhold.table.sqlite_connections import Connections
 
 
 def test_a_connection_left_in_a_transaction_is_not_lent_again(tmp_path):
-    connections = Connections(tmp_path / "test.db")
+    (file := tmp_path / "test.db").touch()
+    connections = Connections(file)
     with connections.borrow() as database:
         database.execute("CREATE TABLE notes (text)")
         database.execute("BEGIN")

@@ -99,3 +99,11 @@ def test_a_second_import_applies_edits_and_keeps_the_agents(notes):
 def test_a_folder_needs_a_scope_and_some_notes(notes, memhold, store_name):
     assert "needs --scope" in memhold.failure("import", "--store", store_name, str(notes.folder), exit_code=2)
     assert "holds no notes" in notes.load(exit_code=2).stderr
+
+
+def test_changed_note_is_imported_whatever_its_time(notes):
+    notes.write("a.md", b"new", age=10)
+    notes.load()
+    notes.write("a.md", b"from an archive", age=10**6)
+    assert notes.load().stdout == "entries: 0 created, 1 updated, 0 unchanged, 0 kept\n"
+    assert notes.stored() == {"a.md": "from an archive"}

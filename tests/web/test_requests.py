@@ -14,7 +14,7 @@ def create(api, body, url=f"{ENTRIES}?scope=ann"):
 
 
 def nested(depth):
-    return f'{{"path": "{PATH}", "extra": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'.encode()
+    return f'{{"path": "{PATH}", "creation_reason": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'.encode()
 
 
 def test_health_and_discovery_need_no_token(rig):
@@ -45,7 +45,7 @@ def test_unknown_route_and_method_get_the_flat_error(api):
         (b'{"path": "/memories/a", "more": NaN}', "body"),
         (b'{"path": "/memories/a", "more": 1e999}', "body"),
         (b'{"path": "/memories/a", "more": ' + b"9" * 5000 + b"}", "body"),
-        (nested(65), "extra"),
+        (nested(65), "creation_reason"),
         (b"[" * 1_000_000, "body"),
         (b"", "path"),
     ],

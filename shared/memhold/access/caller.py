@@ -10,3 +10,5 @@ class Caller:
     store: str | None = None
     scope: str | None = None
     idempotency_key: str | None = None
+    # From x-stainless-retry-count, with which OpenAI's SDKs number their attempts from 0.
+    attempt: int | None = None

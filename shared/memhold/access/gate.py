@@ -133,7 +133,7 @@ class Gate:
         token = to_token(rows[key]) if key in rows else None
         if token is None or not hmac.compare_digest(digest, token.digest) or not token.is_live(self._clock()):
             raise Unauthenticated(_BAD_TOKEN)
-        return Identity(caller, token), rows
+        return Identity(caller, token.opened(caller.token)), rows
 
     def _read_store(self, caller: Caller, store_name: str | None) -> tuple[Identity, StoredStore, dict[Key, Row]]:
         likely = store_name or caller.store

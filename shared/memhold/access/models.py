@@ -63,6 +63,7 @@ class TokenInfo(Model):
     principal: str
     memory_store: str | None = None
     scope: str | None = None
+    scope_erased: bool | None = Field(None, description="In place of `scope`: it is bound to one that was erased.")
     read_only: bool
     comment: str
     created_by: str

@@ -3,12 +3,15 @@
 import hashlib
 from collections.abc import Iterator
 from itertools import islice
+from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from memhold.backend import Backend
 from memhold.deadlines import Deadline
 from memhold.jobs.queue import Job, JobQueue
+from memhold.scopes.sealing import SealedScope, label_key
 from memhold.table import codec
 from memhold.table.base import ABSENT, Delete, Key, Put, Row, new_id
 from memhold.table.retry import retry_conflicts
@@ -26,7 +29,9 @@ class StoredToken(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     epoch: str
     store_name: str | None = None
     store_id: str | None = None
+    # Stored only by 0.1.0. Now the rows hold `sealed_scope`, and readers fill this in.
     scope: str | None = None
+    sealed_scope: SealedScope | None = None
     read_only: bool = False
     comment: str = ""
     created_by: str = ""
@@ -39,12 +44,15 @@ class StoredToken(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
 
     @property
     def is_bound(self) -> bool:
-        return self.store_id is not None or self.scope is not None or self.read_only
+        return self.store_id is not None or self.scope is not None or self.sealed_scope is not None or self.read_only
 
     @property
     def position(self) -> str:
         """Where it stands in a listing."""
         return _SEPARATOR.join([self.principal, self.epoch, self.id])
+
+    def opened(self, secret: str) -> Self:
+        return replace(self, scope=self.sealed_scope.open(secret)) if self.sealed_scope else self
 
     def is_live(self, now_ms: int) -> bool:
         return self.expires_at is None or self.expires_at > now_ms
@@ -98,7 +106,10 @@ class TokenRepository:
     def walk(self, principal: str | None, *, after: str | None, batch: int) -> Iterator[StoredToken]:
         rows = sharded_rows(self._table, _LISTED, prefix=listing_prefix(principal), after=after, batch=batch)
         while some := [to_token(row) for row in islice(rows, batch)]:
-            yield from self._unrevoked(some)
+            labels = self._table.get_many(key for token in some if (key := _label_key(token)))
+            for token in self._unrevoked(some):
+                label = labels.get(key) if (key := _label_key(token)) else None
+                yield replace(token, scope=codec.decode(label.data, str)) if label else token
 
     def current_epoch(self, principal: str) -> str:
         def attempt() -> str:
@@ -111,7 +122,8 @@ class TokenRepository:
 
     def add(self, token: StoredToken) -> None:
         ttl = None if token.expires_at is None else token.expires_at // 1000 + 1
-        writes = [Put(Row(key, codec.encode(token), ttl=ttl)) for key in _keys(token)]
+        values = replace(token, scope=None), replace(token, scope=None), token.scope
+        writes = [Put(Row(key, codec.encode(value), ttl=ttl)) for key, value in zip(_keys(token), values, strict=False)]
         retry_conflicts(lambda: self._table.transact(writes))
 
     def revoke(self, token: StoredToken) -> None:
@@ -134,10 +146,14 @@ def drop_tokens(backend: Backend, job: DropTokens, deadline: Deadline) -> None:
     rows = sharded_rows(backend.table, _LISTED, prefix=_SEPARATOR.join([job.principal, job.epoch, ""]), batch=100)
     while some := list(islice(rows, 500)):
         # The listed rows last: they are the only way to find the others.
-        backend.table.write_many(delete=[token_key(to_token(row).id) for row in some])
+        backend.table.write_many(delete=[key for row in some for key in _keys(to_token(row)) if key != row.key])
         backend.table.write_many(delete=[row.key for row in some])
         deadline.check()
 
 
 def _keys(token: StoredToken) -> list[Key]:
-    return [token_key(token.id), sharded_key(_LISTED, token.position)]
+    return [token_key(token.id), sharded_key(_LISTED, token.position), *filter(None, [_label_key(token)])]
+
+
+def _label_key(token: StoredToken) -> Key | None:
+    return label_key(token.sealed_scope, token.store_id, token.id) if token.sealed_scope else None

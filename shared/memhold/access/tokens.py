@@ -13,6 +13,7 @@ from memhold.backend import Backend
 from memhold.errors import InvalidParameter, NotFound, PermissionDenied
 from memhold.fields import from_ms
 from memhold.paging import Listing, page_size, take_page, text_cost
+from memhold.scopes.sealing import SealedScope
 from memhold.stores.repository import StoreRepository
 
 _TOKEN_ID = re.compile(r"[0-9a-f]{32}")
@@ -91,6 +92,7 @@ class TokenService:
             store_name=store_name,
             store_id=store.id if store else None,
             scope=scope,
+            sealed_scope=SealedScope.of(scope, secret) if scope else None,
             read_only=request.read_only,
             comment=request.comment or "",
             created_by=minter.principal,
@@ -118,6 +120,7 @@ def _info(token: StoredToken) -> TokenInfo:
         principal=token.principal,
         memory_store=token.store_name,
         scope=token.scope,
+        scope_erased=True if token.sealed_scope and token.scope is None else None,
         read_only=token.read_only,
         comment=token.comment,
         created_by=token.created_by,

@@ -18,7 +18,6 @@ _PER_STEP = 100
 class RetainRecords(Job, frozen=True, tag="retain-block-records"):
     """Hold each of a scope's records to the store's current TTL."""
 
-    erases = False
     space: Space
     after: RecordId | None = None
 

@@ -31,7 +31,6 @@ RECORDS_PER_DELETE = (MAX_TRANSACTION_WRITES - 1) // 2
 
 
 class ExpireRecord(Job, frozen=True, tag="expire-block-record"):
-    erases = False
     space: Space
     record_id: RecordId
 
@@ -83,7 +82,8 @@ class BlockRepository:
         """Delete up to `RECORDS_PER_DELETE` records, all or none."""
         writes: list[Write] = [log_purge(self._backend, space, [record.log for record in records])]
         for record in records:
-            writes += [Delete(record_key(space, *record.id), record.stamp), Delete(by_block_key(space, record.id))]
+            writes.append(Delete(record_key(space, *record.id), record.stamp, erases=True))
+            writes.append(Delete(by_block_key(space, record.id)))
         self._table.transact(writes)
 
 

@@ -48,13 +48,13 @@ class BlockWriter:
     def add(self, caller: Caller, request: AddMemory) -> Reply[AddedMemory]:
         if request.conversation is None:
             raise InvalidParameter("conversationId", "is required, unless the older id is given")
-        access = self._block_gate.open(caller, request.workflow, Privilege.WRITE)
+        access = self._block_gate.open(caller, request.workflow, Privilege.WRITE, creating=True)
         space, retention = self._gate.space_to_write(access), access.store.retention
         record_id = RecordId(request.workflow, request.conversation, request.block_id or DEFAULT_BLOCK)
         message = NewItem.of({"role": request.role, "content": request.content})
         append, new_record = (
             Append(self._backend, [message]),
-            Record(record_id, access.store.full_name, Log.new(self._clock())),
+            Record(record_id, access.store.full_name, Log.new(self._clock(), retention)),
         )
         receipt = None
         if key := caller.idempotency_key:

@@ -109,12 +109,43 @@ def rename(path: EntryPath, new_path: str, store: Store, scope: Scope = None, as
 
 
 @app.command()
-def delete(path: EntryPath, store: Store, scope: Scope = None, if_version: IfVersion = None, yes: Yes = False) -> None:
-    """Delete an entry and its history."""
+def delete(
+    path: EntryPath,
+    store: Store,
+    scope: Scope = None,
+    if_version: IfVersion = None,
+    purge: Annotated[bool, typer.Option("--purge", help="Skip the trash, and empty it for this path.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Delete an entry and its history. They go to the trash, if the store has one."""
     with connect() as client:
-        confirm(f"Delete {path} and its history from {store}?", yes)
-        client.delete_entry(store, path, scope=scope, expected_version=if_version)
+        confirm(f"Delete {path} and its history from {store}{' for good' if purge else ''}?", yes)
+        client.delete_entry(store, path, scope=scope, expected_version=if_version, purge=purge)
         remark(f"Deleted {path}.")
+
+
+@app.command()
+def trash(store: Store, scope: Scope = None, prefix: PathPrefix = None, as_json: Json = False) -> None:
+    """List the deleted entries that can be brought back."""
+    with connect() as client:
+        print_list(
+            client.list_trash(store, scope=scope, path_prefix=prefix),
+            as_json,
+            {
+                "Path": lambda entry: entry.path,
+                "Deleted": lambda entry: entry.delete_time,
+                "Description": lambda entry: entry.description,
+            },
+            empty="The trash is empty.",
+        )
+
+
+@app.command()
+def undelete(path: EntryPath, store: Store, scope: Scope = None, as_json: Json = False) -> None:
+    """Bring back the entry that was last deleted at a path."""
+    with connect() as client:
+        entry = client.undelete_entry(store, path, scope=scope)
+        print_change(entry, as_json, f"Brought back {entry.path} at version {entry.version}.")
 
 
 @app.command()

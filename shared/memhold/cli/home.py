@@ -8,6 +8,8 @@ from typing import NamedTuple
 from memhold.access.secret import new_secret
 from memhold.settings import BadSettings
 
+TOKEN_FILE = "admin-token"
+
 
 class LocalServer(NamedTuple):
     url: str
@@ -21,7 +23,7 @@ def home() -> Path:
 
 def admin_token_file(data: Path) -> Path:
     """Return the file that holds the admin token, making it on the first start."""
-    file = data.resolve() / "admin-token"
+    file = data.resolve() / TOKEN_FILE
     if not file.exists():
         _write_private(file, f"{new_secret()}\n")
     return file

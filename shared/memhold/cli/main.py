@@ -3,6 +3,7 @@
 import typer
 
 from memhold.cli import conversations, entries, grants, scopes, stores, tokens
+from memhold.cli.backup import backup
 from memhold.cli.bootstrap import bootstrap
 from memhold.cli.reindex import reindex
 from memhold.cli.serve import serve
@@ -18,6 +19,7 @@ app.command()(scopes.scopes)
 app.command()(scopes.erase)
 app.command()(export)
 app.command("import")(import_)
+app.command()(backup)
 app.command()(reindex)
 app.add_typer(stores.app, name="stores")
 app.add_typer(entries.app, name="entries")

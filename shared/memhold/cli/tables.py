@@ -35,16 +35,16 @@ def plain_failures() -> Iterator[None]:
 
 def open_backend(settings: Settings, data: Path | None, *, dynamodb: bool, create_tables: bool = False) -> "Backend":
     """Open the tables and check that they answer."""
-    import sqlite3
-
     from memhold.backend import open_embedded
-    from memhold.table.base import TableError
+    from memhold.table.base import Damaged, TableError
 
     if dynamodb:
         return _open_dynamodb(settings, create_tables)
     try:
         return open_embedded(data or home(), settings)
-    except (TableError, sqlite3.DatabaseError) as error:
+    except Damaged as error:
+        raise BadSettings(f"{error}; restore it from a backup, or move the folder away to start empty") from None
+    except TableError as error:
         raise BadSettings(f"cannot open the tables in {data or home()}: {error}") from None
 
 

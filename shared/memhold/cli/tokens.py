@@ -43,7 +43,7 @@ def list_tokens(principal: Principal = None, as_json: Json = False) -> None:
                 "Id": lambda token: token.token_id,
                 "Principal": lambda token: token.principal,
                 "Store": lambda token: token.memory_store,
-                "Scope": lambda token: token.scope,
+                "Scope": lambda token: "(erased)" if token.scope_erased else token.scope,
                 "Read only": lambda token: token.read_only,
                 "Expires": lambda token: token.expire_time,
                 "Comment": lambda token: token.comment,

@@ -25,6 +25,7 @@ _COUNTED = {
     "item": "items",
     "block_record": "block records",
     "message": "messages",
+    "deleted_entry": "deleted entries",
 }
 
 

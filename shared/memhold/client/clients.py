@@ -24,8 +24,8 @@ class _Methods(
     ImportMethods,
 ):
     @call
-    def get_health(self) -> Call[dict[str, str]]:
-        """Check that the server answers. It does not check the token."""
+    def get_health(self) -> Call[dict[str, Any]]:
+        """Return the server's `status`, and its `problems` if that is `degraded`. It does not check the token."""
         return Call("GET", "/health", json.loads)
 
     @call

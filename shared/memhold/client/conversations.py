@@ -39,6 +39,7 @@ class ConversationMethods:
         external_id: str | Unset = UNSET,
         metadata: Mapping[str, str] | None = None,
         items: Items = (),
+        idempotency_key: str | None = None,
     ) -> Call[Conversation]:
         """Create a conversation. With `external_id`, return the scope's conversation that has it, if there is one."""
         body = limits(external_id=external_id) | given(
@@ -47,8 +48,10 @@ class ConversationMethods:
             metadata=metadata,
             items=list(items),
         )
-        repeatable = external_id is not UNSET
-        return Call("POST", _CONVERSATIONS, Conversation.model_validate_json, body=body, repeatable=repeatable)
+        # An `external_id` makes a repeat harmless by itself, and costs no receipt.
+        headers = idempotent(idempotency_key) if external_id is UNSET or idempotency_key else {}
+        parse = Conversation.model_validate_json
+        return Call("POST", _CONVERSATIONS, parse, body=body, headers=headers, repeatable=True)
 
     @listing
     def list_conversations(
@@ -79,7 +82,7 @@ class ConversationMethods:
     def create_items(
         self, conversation_id: str, items: Items, *, idempotency_key: str | None = None
     ) -> Call[list[Item]]:
-        """Append up to 40 items, all or none."""
+        """Append up to 500 items, all or none."""
         return Call(
             "POST",
             fill(_ITEMS, conversation_id=conversation_id),

@@ -36,9 +36,11 @@ class EntryMethods:
         description: str | None = None,
         expire_time: datetime | None = None,
         overwrite: bool = False,
+        expected_version: int | None = None,
     ) -> Call[Entry]:
         """Create an entry. With `overwrite`, replace the one that is at the path."""
         body = given(scope=scope, path=path, contents=contents, description=description, expire_time=expire_time)
+        body |= given(expected_version=expected_version)
         return Call("POST", _entries(store), Entry.model_validate_json, {"overwrite": True} if overwrite else {}, body)
 
     @call
@@ -108,11 +110,37 @@ class EntryMethods:
 
     @call
     def delete_entry(
-        self, store: str, path: str, *, scope: str | None = None, expected_version: int | None = None
+        self,
+        store: str,
+        path: str,
+        *,
+        scope: str | None = None,
+        expected_version: int | None = None,
+        purge: bool = False,
     ) -> Call[None]:
-        """Delete an entry and its history."""
-        query = given(scope=scope, path=path, expected_version=expected_version)
+        """Move an entry and its history to the trash. `purge` skips the trash, and empties it for this path."""
+        query = given(scope=scope, path=path, expected_version=expected_version, purge=purge or None)
         return Call("DELETE", _entries(store), nothing, query)
+
+    @listing
+    def list_trash(
+        self,
+        store: str,
+        *,
+        scope: str | None = None,
+        path_prefix: str | None = None,
+        with_contents: bool = False,
+        page_size: int | None = None,
+    ) -> Pages[Entry]:
+        """List the deleted entries that can be brought back, in path order."""
+        query = given(scope=scope, path_prefix=path_prefix, view="full" if with_contents else None, page_size=page_size)
+        first = Call("GET", _entries(store, ":trash"), EntryPage.model_validate_json, query)
+        return Pages(first, lambda page: page.entries)
+
+    @call
+    def undelete_entry(self, store: str, path: str, *, scope: str | None = None) -> Call[Entry]:
+        """Bring back the entry that was last deleted at the path, with its history."""
+        return Call("POST", _entries(store, ":undelete"), Entry.model_validate_json, body=given(scope=scope, path=path))
 
     @call
     def rename_entry(

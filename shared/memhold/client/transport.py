@@ -67,6 +67,8 @@ class Transport:
         }
 
     def _parse(self, call: Call[R], response: httpx.Response) -> R:
+        # The two refer to each other, so a long run of large replies would pile up until the collector came by.
+        response.stream = httpx.ByteStream(b"")
         try:
             return call.parse(response.content)
         except ValueError:

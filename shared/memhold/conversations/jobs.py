@@ -3,7 +3,7 @@
 from itertools import islice
 
 from memhold.backend import Backend
-from memhold.conversations.repository import ConversationRepository, ExpireConversation
+from memhold.conversations.repository import ConversationRepository, ExpireConversation, UnpackItems
 from memhold.deadlines import Deadline
 from memhold.itemlog.expiry import Expiry
 from memhold.jobs.queue import Job, JobQueue
@@ -16,7 +16,6 @@ _PER_STEP = 100
 class RetainConversations(Job, frozen=True, tag="retain-conversations"):
     """Hold each of a scope's conversations to the store's current TTL."""
 
-    erases = False
     space: Space
     after: str | None = None
 
@@ -30,6 +29,11 @@ def expire_conversation(backend: Backend, job: ExpireConversation, deadline: Dea
             conversations.delete(head)
 
     retry_conflicts(attempt)
+
+
+def unpack_items(backend: Backend, job: UnpackItems, deadline: Deadline) -> None:
+    conversations = backend.service(ConversationRepository)
+    retry_conflicts(lambda: (head := conversations.find(job.conversation_id)) and conversations.unpacked(head))
 
 
 def retain_conversations(backend: Backend, job: RetainConversations, deadline: Deadline) -> RetainConversations | None:

@@ -10,8 +10,8 @@ from memhold.fields import Id, Model, OrDefault, PageSize
 from memhold.stores.models import FullName
 
 MAX_INITIAL_ITEMS = 20
-# Twice OpenAI's limit, which older Agents SDKs pass when a model calls many tools at once.
-MAX_APPENDED_ITEMS = 40
+# OpenAI's limit is 20, which its own Agents SDKs pass: they send a whole run, with all its tool calls, at once.
+MAX_APPENDED_ITEMS = 500
 DEFAULT_PAGE, LARGEST_PAGE = 20, 100
 # What the id of a conversation or an item can be.
 OBJECT_ID = re.compile(r"[A-Za-z0-9_-]{1,256}")
@@ -58,7 +58,7 @@ class CreateConversation(Model):
 
 
 class UpdateConversation(Model):
-    metadata: Metadata
+    metadata: Metadata | None = Field(description="Null clears it.")
 
 
 class PageRequest(Model):

@@ -11,10 +11,11 @@ import msgspec
 from msgspec.structs import replace
 
 from memhold.backend import Backend
+from memhold.conversations.retries import Sent
 from memhold.itemlog.expiry import Expiry
 from memhold.itemlog.records import Log, StoredItem
-from memhold.itemlog.writing import Append, item_removal, log_purge
-from memhold.jobs.queue import Job
+from memhold.itemlog.writing import Append, item_removal, log_purge, unpacking
+from memhold.jobs.queue import Job, JobQueue
 from memhold.scopes.space import Space
 from memhold.stores.retention import Retention
 from memhold.table import codec
@@ -33,6 +34,7 @@ class Head(msgspec.Struct, frozen=True, array_like=True):
     log: Log
     # The row's, once it has been read.
     stamp: str | None = ABSENT
+    sent: tuple[Sent, ...] = ()
 
 
 class Details(msgspec.Struct, frozen=True):
@@ -42,7 +44,10 @@ class Details(msgspec.Struct, frozen=True):
 
 
 class ExpireConversation(Job, frozen=True, tag="expire-conversation"):
-    erases = False
+    conversation_id: str
+
+
+class UnpackItems(Job, frozen=True, tag="unpack-items"):
     conversation_id: str
 
 
@@ -88,20 +93,39 @@ class ConversationRepository:
             heads = self._heads(space, some)
             yield from ((heads[row.key], codec.decode(row.data, Details)) for row in some if row.key in heads)
 
-    def create(self, head: Head, details: Details, items: Append, retention: Retention) -> None:
+    def create(self, head: Head, details: Details, items: Append, retention: Retention, *also: Write) -> None:
         """`head` has an empty log. If it has a stamp, it takes the place of that head, whose scope was erased."""
         writes: list[Write] = [
             _head_put(head, head.log.written(head.log.written_at, added=len(items))),
             _details_put(head, details),
             *self._expiry.timer(head.space, head.log, retention, ExpireConversation(head.id)),
+            *also,
         ]
         if details.external_id:
             writes.append(Put(Row(_external_key(head.space, details.external_id), codec.encode(head.id)), ABSENT))
         items.commit(head.space, head.log, writes)
 
-    def append(self, head: Head, items: Append, now_ms: int, *also: Write, ids_checked: bool = False) -> None:
-        writes = [_head_put(head, head.log.written(now_ms, added=len(items))), *also]
+    def append(
+        self,
+        head: Head,
+        items: Append,
+        now_ms: int,
+        *also: Write,
+        ids_checked: bool = False,
+        sent: tuple[Sent, ...] | None = None,
+    ) -> None:
+        head = replace(self.unpacked(head), sent=head.sent if sent is None else sent)
+        writes = [_head_put(head, items.extended(head.space, head.log, now_ms)), *also]
+        if items.needs_pack:
+            writes.append(self._backend.service(JobQueue).put(UnpackItems(head.id)))
         items.commit(head.space, head.log, writes, ids_checked=ids_checked)
+
+    def unpacked(self, head: Head) -> Head:
+        """Give each item its rows, which a change to the items needs. Readers see no difference."""
+        for log, writes in unpacking(self._backend, head.space, head.log):
+            self._table.transact([put := _head_put(head, log), *writes])
+            head = replace(head, log=log, stamp=put.row.stamp)
+        return head
 
     def update(self, head: Head, details: Details, now_ms: int) -> None:
         """`details` keeps the `external_id` that the conversation has."""
@@ -117,12 +141,13 @@ class ConversationRepository:
         self._table.transact(writes)
 
     def delete_item(self, head: Head, number: int, item: StoredItem, now_ms: int) -> None:
+        head = self.unpacked(head)
         removal = item_removal(self._backend, head.space, head.log, number, item)
         self._table.transact([_head_put(head, head.log.written(now_ms)), *removal])
 
     def delete(self, head: Head) -> None:
         writes: list[Write] = [
-            Delete(head_key(head.id), head.stamp),
+            Delete(head_key(head.id), head.stamp, erases=True),
             Delete(_details_key(head.space, head.id)),
             log_purge(self._backend, head.space, [head.log]),
         ]
@@ -136,7 +161,8 @@ class ConversationRepository:
         rows = list(islice(walk, MAX_TRANSACTION_WRITES))
         if heads := self._heads(space, [row for row in rows if row.key.sort.startswith(_DETAILS)]).values():
             self._table.transact([Delete(head_key(head.id), head.stamp) for head in heads])
-        self._table.write_many(delete=[row.key for row in rows])
+        if rows:
+            self._table.erase([row.key for row in rows])
         return bool(rows)
 
     def _heads(self, space: Space, details: Sequence[Row]) -> dict[Key, Head]:

@@ -17,7 +17,7 @@ router = Router("conversations", prefixes=CONVERSATION_PREFIXES)
 _CONVERSATION = "/conversations/{conversation_id}"
 
 
-@router.post("/conversations")
+@router.post("/conversations", idempotent=True)
 def create_conversation(
     conversations: ConversationService, caller: Caller, request: CreateConversation
 ) -> Conversation:

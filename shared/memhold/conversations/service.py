@@ -1,6 +1,7 @@
 """Creating, finding, changing and deleting conversations."""
 
 import secrets
+import threading
 
 from msgspec.structs import replace
 
@@ -29,6 +30,7 @@ from memhold.fields import from_ms
 from memhold.itemlog.records import Log
 from memhold.itemlog.writing import Append
 from memhold.paging import json_cost, page_size, take_page
+from memhold.scopes.idempotency import Receipt, retry_unless_done
 from memhold.table.retry import retry_conflicts
 
 
@@ -39,6 +41,8 @@ class ConversationService:
         self._conversation_gate = backend.service(ConversationGate)
         self._conversations = backend.service(ConversationRepository)
         self._clock = backend.clock
+        self._numbering = threading.Lock()
+        self._last_number = 0
 
     def create(self, caller: Caller, request: CreateConversation) -> Conversation:
         store, scope = request.memory_store, request.scope
@@ -48,17 +52,25 @@ class ConversationService:
         items = Append(self._backend, to_new_items(request.items or [], new_seed()))
         details = Details(request.metadata or {}, scope.kind if scope else None, request.external_id)
         space, now, retention = self._gate.space_to_write(access), self._clock(), access.store.retention
-        head = Head(_new_id(now), access.store.full_name, space, Log.new(now))
+        head = Head(self._new_id(now), access.store.full_name, space, Log.new(now, retention))
+        receipt = None
+        if key := caller.idempotency_key:
+            sent = request.model_dump(exclude={"memory_store", "scope"})
+            receipt = Receipt(space, access.identity.principal, "conversation", key, sent, tuple[str, int])
 
         def attempt() -> Conversation:
             if request.external_id and (found := self._conversations.find_external(space, request.external_id)):
                 if found.log.is_live(retention, self._clock()):
                     return to_reply(found, self._conversations.details(found) if access.can_read else None)
                 self._conversations.delete(found)
-            self._conversations.create(head, details, items, retention)
+            also = [receipt.put((head.id, now), now)] if receipt else []
+            self._conversations.create(head, details, items, retention, *also)
             return to_reply(head, details)
 
-        return retry_conflicts(attempt)
+        def replay(first: tuple[str, int]) -> Conversation:
+            return Conversation(id=first[0], created_at=first[1] // 1000, metadata=details.metadata)
+
+        return retry_unless_done(self._backend, receipt, attempt, replay)
 
     def get(self, caller: Caller, conversation_id: str) -> Conversation:
         def attempt() -> Conversation:
@@ -70,7 +82,7 @@ class ConversationService:
     def update(self, caller: Caller, conversation_id: str, request: UpdateConversation) -> Conversation:
         def attempt() -> Conversation:
             _, head = self._conversation_gate.open(caller, conversation_id, Privilege.WRITE)
-            details = replace(self._conversations.details(head), metadata=request.metadata)
+            details = replace(self._conversations.details(head), metadata=request.metadata or {})
             self._conversations.update(head, details, self._clock())
             return to_reply(head, details)
 
@@ -100,10 +112,12 @@ class ConversationService:
             data=page, first_id=page[0].id if page else None, last_id=page[-1].id if page else None, has_more=more
         )
 
-
-def _new_id(now_ms: int) -> str:
-    """The time comes first, so a listing in id order is in creation order, and can go on after a deleted id."""
-    return f"conv_{now_ms:012x}{secrets.token_hex(18)}"
+    def _new_id(self, now_ms: int) -> str:
+        """The time comes first, so a listing in id order is in creation order, and can go on after a deleted id."""
+        # Then a count, for those of one millisecond, and for a clock that is set back.
+        with self._numbering:
+            self._last_number = number = max(now_ms << 16, self._last_number + 1)
+        return f"conv_{number:016x}{secrets.token_hex(16)}"
 
 
 def _listed(head: Head, details: Details) -> ListedConversation:

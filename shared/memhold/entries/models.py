@@ -22,8 +22,12 @@ from memhold.fields import (
     fold_case,
 )
 
-# With a second write for each entry that replaces another, this still fits one transaction.
+# Each takes two of a transaction's 100 writes.
 MAX_BATCH_ENTRIES = 40
+
+ExpectedVersion = Annotated[
+    Positive | None, Field(description="Refuse with ABORTED unless the entry has this version.")
+]
 
 
 class Entry(Model):
@@ -38,32 +42,41 @@ class Entry(Model):
     version: int
     expire_time: datetime | None = None
     updated_by: str | None = Field(None, description="In an entry's history only.")
+    delete_time: datetime | None = Field(None, description="In the trash only.")
 
 
-class NewEntry(Model):
+class _FromDatabricks(StrictModel):
+    # Databricks' clients send these, and nothing is made of them.
+    creation_reason: SkipJsonSchema[Any] = None
+    creation_source: SkipJsonSchema[Any] = None
+
+
+class NewEntry(_FromDatabricks):
     path: Path
     contents: Contents | None = None
     description: Description | None = None
     expire_time: Time | None = None
-    # Databricks' newer API spells it so. Ignored like other unknown fields, it would leave an empty entry and a 200.
-    content: SkipJsonSchema[Any] = Field(None, exclude=True, repr=False)
-
-    @model_validator(mode="after")
-    def _text_is_not_dropped(self) -> Self:
-        if self.content and self.contents is None:
-            raise InvalidParameter("content", "is not a field of an entry: send contents")
-        return self
 
 
 class CreateEntry(NewEntry):
     scope: Id | None = None
     overwrite: Flag = Field(False, description="Replace an entry that is already at the path.")
+    expected_version: ExpectedVersion = None
+
+    @model_validator(mode="after")
+    def _expects_only_what_it_replaces(self) -> Self:
+        if self.expected_version is not None and not self.overwrite:
+            raise InvalidParameter("expected_version", "needs overwrite=true: a plain create replaces nothing")
+        return self
 
     @model_validator(mode="before")
     @classmethod
     def _unwrap(cls, body: Any) -> Any:
         """Clients also send the entry inside `memory_entry`."""
-        if not isinstance(body, dict) or (entry := body.get("memory_entry")) is None:
+        if not isinstance(body, dict) or "memory_entry" not in body:
+            return body
+        body = dict(body)
+        if (entry := body.pop("memory_entry")) is None:
             return body
         if not isinstance(entry, dict):
             raise InvalidParameter("memory_entry", "must be an object")
@@ -73,7 +86,7 @@ class CreateEntry(NewEntry):
         return body | {field: value for field, value in entry.items() if value is not None}
 
 
-class CreateEntries(Model):
+class CreateEntries(_FromDatabricks):
     scope: Id | None = None
     entries: list[NewEntry] = Field(min_length=1, max_length=MAX_BATCH_ENTRIES)
 
@@ -83,12 +96,18 @@ class GetEntry(Model):
     path: Path
 
 
-class ListEntries(Model):
+class ListTrash(Model):
     scope: Id | None = None
     path_prefix: PathPrefix | None = None
     view: Annotated[Literal["basic", "full"], BeforeValidator(fold_case), OrDefault] = "basic"
     page_size: PageSize = None
     page_token: str | None = None
+
+
+class ListEntries(ListTrash):
+    moved: Flag = Field(
+        False, description="Only those renamed or undeleted in the last day, in no order. A listing can miss these."
+    )
 
 
 class EntryPage(Model):
@@ -99,20 +118,24 @@ class EntryPage(Model):
 class ChangeEntry(StrictModel):
     scope: Id | None = None
     path: Path
-    expected_version: Positive | None = Field(
-        None, description="Refuse with ABORTED unless the entry has this version."
-    )
+    expected_version: ExpectedVersion = None
 
 
-class UpdateEntry(ChangeEntry):
+class DeleteEntry(ChangeEntry):
+    purge: Flag = Field(False, description="Skip the trash, and empty it for this path.")
+
+
+class UndeleteEntry(StrictModel):
+    scope: Id | None = None
+    path: Path
+
+
+class UpdateEntry(ChangeEntry, _FromDatabricks):
     replace_all: ReplaceAll | None = None
     str_replace: StrReplace | None = None
     insert: Insert | None = None
     description: Description | None = None
     expire_time: Time | None = Field(None, description="Null clears it.")
-    # Databricks' clients send these, and nothing is made of them.
-    creation_reason: SkipJsonSchema[Any] = None
-    creation_source: SkipJsonSchema[Any] = None
 
     @property
     def edit(self) -> ReplaceAll | StrReplace | Insert | None:

@@ -9,6 +9,8 @@ from memhold.scopes.space import Section, Space
 from memhold.table import codec
 from memhold.table.base import Key, Put, Row, Table, new_id
 
+_PATHS_PER_MARKER = 50
+
 
 class Touched(msgspec.Struct, array_like=True):
     """One changed path. A stamp is None where there is no entry."""
@@ -16,6 +18,8 @@ class Touched(msgspec.Struct, array_like=True):
     path: str
     stamp: str | None
     replaced_stamp: str | None
+    # Whether text that was at this path is now deleted for good.
+    erases: bool = False
 
 
 class Marker(NamedTuple):
@@ -26,6 +30,13 @@ class Marker(NamedTuple):
 
 def put_marker(space: Space, touched: Sequence[Touched], now_ms: int) -> Put:
     return Put(Row(Key(space.partition(Section.PENDING), f"{now_ms:015}#{new_id()}"), codec.encode(touched)))
+
+
+def marking(space: Space, paths: Sequence[str], now_ms: int) -> list[Row]:
+    """Return markers that have unchanged entries indexed again."""
+    touched = [Touched(path, None, None) for path in paths]
+    starts = range(0, len(touched), _PATHS_PER_MARKER)
+    return [put_marker(space, touched[start : start + _PATHS_PER_MARKER], now_ms).row for start in starts]
 
 
 def markers(table: Table, space: Space, *, batch: int | None = None) -> Iterator[Marker]:

@@ -5,9 +5,11 @@ import re
 import msgspec
 from msgspec.structs import replace
 
+from memhold.entries.patches import Patch
 from memhold.entries.paths import ROOT
 from memhold.scopes.blobs import Blob
 from memhold.scopes.space import Space
+from memhold.stores.retention import Window
 from memhold.table import codec
 from memhold.table.base import Key, Row
 
@@ -33,8 +35,16 @@ class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     oldest_version: int = 1
     # A digest of what an import last wrote here. It outlasts edits, which is how the next import knows of them.
     imported: bytes | None = None
-    # On an earlier version only.
+    # Whether a move has left a note of it.
+    moved: bool = False
+    # The size of the patches that its history has gained since the last full copy.
+    patched_bytes: int = 0
+    # On an earlier version or in the trash: when it was replaced or deleted, and `Window.floor_seen`.
     replaced_at: int | None = None
+    floor_seen: int = 0
+    # On an earlier version: the one that followed it, and maybe its contents as a patch to that one's.
+    next_version: int | None = None
+    patch: Patch | None = None
     # These two come from the row, and are not stored in its value.
     path: str = ""
     stamp: str = ""
@@ -42,8 +52,13 @@ class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     def is_live(self, now_ms: int) -> bool:
         return self.expires_at is None or self.expires_at > now_ms
 
-    def encode(self) -> bytes:
-        return codec.encode(replace(self, path="", stamp="", contents=None if self.blob else self.contents))
+    def is_kept(self, window: Window, now_ms: int) -> bool:
+        """For an earlier version, or an entry in the trash."""
+        return window.keeps(self.replaced_at or 0, self.floor_seen, now_ms)
+
+    def encode(self, *, with_path: bool = False) -> bytes:
+        contents = None if self.blob else self.contents
+        return codec.encode(replace(self, path=self.path if with_path else "", stamp="", contents=contents))
 
 
 def entry_key(space: Space, path: str) -> Key:

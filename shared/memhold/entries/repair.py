@@ -1,31 +1,25 @@
 """Removing what a TTL delete left behind when its stream record was lost."""
 
 import time
+from itertools import chain
 
 from memhold.backend import Backend
+from memhold.entries.moves import moves
 from memhold.entries.records import StoredEntry
 from memhold.scopes.blobs import chunk_origin
 from memhold.scopes.space import Section, Space
 from memhold.settings import SETTLE_SECONDS
 from memhold.table import codec
-from memhold.table.base import Key, Put, Row
+from memhold.table.base import Key
 
-_MOVED = "moved#"
-_MOVE_NOTE_SECONDS = 24 * 3600
 _HALF_TRANSACTION_SECONDS = 1.0
-
-
-def note_move(space: Space, entry_id: str, now_ms: int) -> Put:
-    """A rename can carry an entry past a walk of its scope. This note keeps the repair from taking it for deleted."""
-    key = Key(space.partition(Section.REQUESTS), _MOVED + entry_id)
-    return Put(Row(key, codec.encode(None), ttl=now_ms // 1000 + _MOVE_NOTE_SECONDS))
 
 
 def repair_entries(backend: Backend, space: Space) -> None:
     if orphans := _orphans(backend, space):
         # Twice, since one walk can see an entry's new row and not yet the version that it replaced.
         time.sleep(_HALF_TRANSACTION_SECONDS)
-        backend.table.write_many(delete=list(orphans & _orphans(backend, space)))
+        backend.table.erase(list(orphans & _orphans(backend, space)))
 
 
 def _orphans(backend: Backend, space: Space) -> set[Key]:
@@ -33,12 +27,12 @@ def _orphans(backend: Backend, space: Space) -> set[Key]:
     settled = backend.clock() - SETTLE_SECONDS * 1000
     live: set[str] = set()
     used: set[Key] = set()
-    for row in table.rows(space.id):
+    # In this order, since a delete carries an entry from the first to the second.
+    for row in chain(table.rows(space.id), table.rows(space.partition(Section.TRASH))):
         entry = codec.decode(row.data, StoredEntry)
         live.add(entry.id)
         used.update(entry.blob.keys(space) if entry.blob else ())
-    notes = table.rows(space.partition(Section.REQUESTS), prefix=_MOVED)
-    moved = {row.key.sort.removeprefix(_MOVED) for row in notes}
+    moved = {move.entry_id for move in moves(table, space)}
 
     orphans: set[Key] = set()
     for row in table.rows(space.partition(Section.HISTORY)):

@@ -10,7 +10,7 @@ from memhold.entries.records import StoredEntry
 from memhold.fields import from_ms
 from memhold.paging import text_cost
 
-_FIELD_NAMES_COST = 360
+_FIELD_NAMES_COST = 420
 
 
 class EntryFields(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -27,6 +27,7 @@ class EntryFields(msgspec.Struct, kw_only=True, omit_defaults=True):
     version: int
     expire_time: datetime | None = None
     updated_by: str | None = None
+    delete_time: datetime | None = None
     contents_omitted: bool | None = None
 
 
@@ -47,6 +48,7 @@ def entry_fields(
         version=entry.version,
         expire_time=None if entry.expires_at is None else from_ms(entry.expires_at),
         updated_by=entry.updated_by if author else None,
+        delete_time=from_ms(entry.replaced_at) if entry.replaced_at and not author else None,
     )
 
 

@@ -1,18 +1,19 @@
 """Reading entries."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, takewhile
 
 from msgspec.structs import replace
 
 from memhold.backend import Backend
-from memhold.entries import history
+from memhold.entries import history, moves, trash
+from memhold.entries.departures import Slot, departure_key, to_slot
+from memhold.entries.patches import apply_patch
 from memhold.entries.paths import ROOT
 from memhold.entries.records import StoredEntry, entry_key, to_entry
 from memhold.scopes.blobs import read_blobs
 from memhold.scopes.space import Space
-from memhold.stores.retention import Retention
-from memhold.table.base import Key, Row
+from memhold.stores.retention import Window
 from memhold.table.retry import attempts
 
 _LOAD_BYTES_PER_STEP = 2_000_000
@@ -30,13 +31,16 @@ class EntryRepository:
         self._clock = backend.clock
 
     def get(self, space: Space, path: str) -> StoredEntry | None:
-        return self.get_with(space, path, None)[0]
+        return self.get_many(space, [path]).get(path)
 
-    def get_with(self, space: Space, path: str, other: Key | None) -> tuple[StoredEntry | None, Row | None]:
-        """Read an entry and another row in one round trip."""
-        key = entry_key(space, path)
-        rows = self._table.get_many([key, other] if other else [key])
-        return to_entry(rows[key]) if key in rows else None, rows.get(other) if other else None
+    def slots(self, space: Space, paths: Sequence[str]) -> dict[str, Slot]:
+        """Read what an entry that comes to each of these paths must know, in one round trip."""
+        keys = {path: (entry_key(space, path), departure_key(space, path)) for path in paths}
+        rows, now = self._table.get_many(chain.from_iterable(keys.values())), self._clock()
+        return {
+            path: to_slot(to_entry(rows[entry]) if entry in rows else None, rows.get(departure), now)
+            for path, (entry, departure) in keys.items()
+        }
 
     def get_many(self, space: Space, paths: Iterable[str]) -> dict[str, StoredEntry]:
         rows = self._table.get_many([entry_key(space, path) for path in paths])
@@ -53,20 +57,63 @@ class EntryRepository:
         start = after and entry_key(space, after).sort
         return map(to_entry, self._table.rows(space.id, prefix=prefix[len(ROOT) :], after=start or None, batch=batch))
 
+    def moved(self, space: Space, *, after: str | None) -> Iterator[StoredEntry]:
+        """Walk the entries that were renamed or undeleted in the last day, as they now are, by their ids."""
+        for move in moves.moves(self._table, space, after=after):
+            for _ in attempts(_LAG_SECONDS, first_pause=0.001, longest_pause=0.05):
+                entry = self.get(space, move.path) if move.path else None
+                if entry and entry.id == move.entry_id:
+                    yield entry
+                    break
+                # It has moved again since its note was read, or is gone.
+                if not move.path or not (note := self._table.get(moves.move_key(space, move.entry_id))):
+                    break
+                move = moves.to_move(note)
+
+    def trashed(self, space: Space, prefix: str, *, after: str | None, batch: int) -> Iterator[StoredEntry]:
+        """Walk the trash of the paths that start with `prefix`. `after` is the sort key of one of them."""
+        found = trash.walk(self._table, space, trash.sort_prefix(prefix), after=after, batch=batch)
+        return (entry for entry in found if entry.path.startswith(prefix))
+
+    def trashed_at(self, space: Space, path: str, *, batch: int) -> Iterator[StoredEntry]:
+        """The last deleted comes first."""
+        return trash.walk(self._table, space, trash.path_prefix(path), batch=batch)
+
     def earlier_versions(
-        self, space: Space, entry: StoredEntry, retention: Retention, *, before: int, batch: int
+        self, space: Space, entry: StoredEntry, window: Window, *, before: int, batch: int
     ) -> Iterator[StoredEntry]:
+        """Walk the versions of a loaded entry that are still kept, newest first, with their contents."""
         now = self._clock()
-        cutoff = retention.history_cutoff(now)
-        # The entry's row can be seen a moment before the version that the same transaction put into its history.
-        just_written = retention.history_days and entry.updated_at > max(cutoff, now - _JUST_WRITTEN_MS)
-        may_lag = just_written and before >= entry.version > entry.oldest_version
-        for _ in attempts(_LAG_SECONDS if may_lag else 0, first_pause=0.01, longest_pause=0.1):
-            walk = history.earlier_versions(self._table, space, entry, before=before, cutoff_ms=cutoff, batch=batch)
-            newest = list(islice(walk, 1))
-            if newest and newest[0].version == entry.version - 1:
+        if entry.version > entry.oldest_version and window.length_ms and entry.updated_at > now - _JUST_WRITTEN_MS:
+            self._await_newest_version(space, entry)
+        stored = history.versions_before(self._table, space, entry, before, batch)
+        kept = takewhile(lambda each: each.version >= entry.oldest_version and each.is_kept(window, now), stored)
+        base: StoredEntry | None = entry
+        for version in self.with_contents(space, kept, step=batch):
+            if version.patch is not None and not (base and base.version == version.next_version):
+                base = self._rebuilt(space, entry, version.version + 1)
+            if (base := _patched(version, base)) is None:
+                return
+            yield replace(base, path=entry.path, expires_at=entry.expires_at)
+
+    def _await_newest_version(self, space: Space, entry: StoredEntry) -> None:
+        """The entry's row can be seen a moment before the version that the same transaction put into its history."""
+        for _ in attempts(_LAG_SECONDS, first_pause=0.01, longest_pause=0.1):
+            newest = next(history.versions_before(self._table, space, entry, entry.version, 1), None)
+            if newest and (newest.next_version or newest.version + 1) == entry.version:
+                return
+
+    def _rebuilt(self, space: Space, entry: StoredEntry, number: int) -> StoredEntry | None:
+        """Return the first version from `number` on, by patching down from the nearest full copy."""
+        patches = []
+        for version in history.versions_from(self._table, space, entry, number):
+            if version.patch is None:
                 break
-        return chain(newest, walk)
+            patches.append(version)
+        base = next(self.with_contents(space, [version]), None)
+        for version in reversed(patches):
+            base = _patched(version, base)
+        return base
 
     def with_contents(
         self, space: Space, entries: Iterable[StoredEntry], *, step: int = _LOAD_ENTRIES_PER_STEP
@@ -97,3 +144,12 @@ class EntryRepository:
                 yield replace(entry, contents=bodies[entry.blob].decode())
             elif entry.replaced_at is None and (latest := self.get(space, entry.path)) and latest.blob != entry.blob:
                 yield from self._load(space, [latest])
+
+
+def _patched(version: StoredEntry, base: StoredEntry | None) -> StoredEntry | None:
+    """Return the version with its contents, or None if a purge has broken the chain."""
+    if version.patch is None:
+        return version
+    if base is None or base.version != version.next_version:
+        return None
+    return replace(version, contents=apply_patch(version.patch, base.contents or ""), patch=None)

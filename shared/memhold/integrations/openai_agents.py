@@ -11,8 +11,9 @@ from agents.memory.session_settings import coerce_session_settings, resolve_sess
 from memhold.client import AsyncMemoryClient
 from memhold.client.calls import limits, to_json
 from memhold.conversations.models import MAX_APPENDED_ITEMS, Item
-from memhold.errors import BodyTooLarge, InvalidParameter, NotFound
+from memhold.errors import InvalidParameter, NotFound
 from memhold.fields import MAX_BODY_BYTES
+from memhold.integrations import session_pieces as pieces
 from memhold.integrations.session_items import from_stored, to_stored
 
 T = TypeVar("T")
@@ -59,12 +60,11 @@ class MemholdSession(SessionABC):
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         count = resolve_session_limit(limit, self.session_settings)
 
-        async def read(conversation: str) -> list[Item]:
-            if count is None:
-                return [item async for item in self._client.list_items(conversation)]
-            return await self._newest(conversation, count) if count > 0 else []
+        async def read(conversation: str) -> list[TResponseInputItem]:
+            stored = await self._newest(conversation, count) if count is None or count > 0 else {}
+            return [await self._as_added(conversation, item, stored) for item in _without_pieces(stored)]
 
-        return [_as_added(item) for item in await self._in_conversation(read)]
+        return await self._in_conversation(read)
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         async def append(conversation: str) -> None:
@@ -77,13 +77,18 @@ class MemholdSession(SessionABC):
 
     async def pop_item(self) -> TResponseInputItem | None:
         async def pop(conversation: str) -> TResponseInputItem | None:
-            while newest := await self._newest(conversation, 1):
+            while newest := _without_pieces(stored := await self._newest(conversation, 1)):
                 try:
+                    item = await self._as_added(conversation, newest[0], stored)
                     await self._client.delete_item(conversation, newest[0].id)
                 except NotFound:
-                    # Somebody else took it, so the next one is ours.
+                    # Somebody else took it, so the next one is ours. Or it stays, and has lost a piece.
+                    if newest == _without_pieces(await self._newest(conversation, 1)):
+                        raise
                     continue
-                return _as_added(newest[0])
+                for piece_id in pieces.piece_ids(newest[0].model_dump()):
+                    await self._client.delete_item(conversation, piece_id)
+                return item
             return None
 
         return await self._in_conversation(pop)
@@ -106,13 +111,23 @@ class MemholdSession(SessionABC):
             self._conversation_id = None
             return await work(await self.conversation_id())
 
-    async def _newest(self, conversation: str, count: int) -> list[Item]:
-        found = []
+    async def _newest(self, conversation: str, count: int | None) -> dict[str, Item]:
+        """Return so many items, or all, and the pieces among them: by id, oldest first."""
+        if count is None:
+            return {item.id: item async for item in self._client.list_items(conversation)}
+        found = {}
         async for item in self._client.list_items(conversation, order="desc", page_size=count):
-            found.append(item)
-            if len(found) == count:
+            found[item.id] = item
+            if not (count := count - (item.type != pieces.PIECE)):
                 break
-        return found[::-1]
+        return dict(reversed(found.items()))
+
+    async def _as_added(self, conversation: str, item: Item, at_hand: Mapping[str, Item]) -> TResponseInputItem:
+        fields = item.model_dump()
+        if ids := pieces.piece_ids(fields):
+            found = [at_hand.get(each) or await self._client.get_item(conversation, each) for each in ids]
+            return cast(TResponseInputItem, pieces.join([piece.model_dump() for piece in found]))
+        return cast(TResponseInputItem, from_stored(fields))
 
     async def _append(self, conversation: str, batch: Sequence[Mapping[str, Any]]) -> None:
         try:
@@ -123,17 +138,22 @@ class MemholdSession(SessionABC):
             await self._client.create_items(conversation, [to_stored(item, new_id=True) for item in batch])
 
 
-def _as_added(item: Item) -> TResponseInputItem:
-    return cast(TResponseInputItem, from_stored(item.model_dump()))
+def _without_pieces(stored: Mapping[str, Item]) -> list[Item]:
+    return [item for item in stored.values() if item.type != pieces.PIECE]
 
 
 def _batches(items: Sequence[Mapping[str, Any]]) -> Iterator[list[Mapping[str, Any]]]:
+    """Pieces come first, each in a batch of its own."""
+    sized: list[tuple[Mapping[str, Any], int]] = []
+    for number, item in enumerate(items):
+        if len(encoded := to_json(f"items[{number}]", item)) + _ROOM_BYTES > MAX_BODY_BYTES:
+            its_pieces, item = pieces.split(encoded.decode())
+            yield from ([piece] for piece in its_pieces)
+            encoded = to_json("items", item)
+        sized.append((item, len(encoded) + _ROOM_BYTES))
     batch: list[Mapping[str, Any]] = []
     room = MAX_BODY_BYTES
-    for number, item in enumerate(items):
-        size = len(to_json(f"items[{number}]", item)) + _ROOM_BYTES
-        if size > MAX_BODY_BYTES:
-            raise BodyTooLarge(f"items[{number}]", f"must be at most {MAX_BODY_BYTES - _ROOM_BYTES:,} bytes of JSON")
+    for item, size in sized:
         if len(batch) == MAX_APPENDED_ITEMS or size > room:
             yield batch
             batch, room = [], MAX_BODY_BYTES

@@ -19,6 +19,8 @@ from memhold.conversations.item_types import PLACEHOLDER_ID, WITH_STATUS, id_pre
 from memhold.conversations.models import OBJECT_ID
 
 _SESSION_ID = re.compile(r"[a-z]+_mh([0-7][0-9a-f])[0-9a-f]{24}([A-Za-z0-9_-]*)")
+# For what has neither a type nor a role, such as `EncryptedSession`'s envelope. The server would take it for a message.
+_OPAQUE = "memhold_opaque"
 
 
 class _Undo(enum.IntFlag):
@@ -41,7 +43,7 @@ _FILLED = {
 
 def to_stored(item: Mapping[str, Any], *, new_id: bool = False) -> dict[str, Any]:
     """`new_id` is for an item whose own id may be taken: some providers give every reply the same."""
-    kind, own_id = item.get("type") or "message", str(item.get("id") or "")
+    kind, own_id = item.get("type") or ("message" if "role" in item else _OPAQUE), str(item.get("id") or "")
     undo = _Undo.PLAIN_TEXT if kind == "message" and isinstance(item.get("content"), str) else _Undo(0)
     for field, (left_out, null) in _FILLED.items():
         if item.get(field) is None and (field != "status" or kind in WITH_STATUS):
@@ -54,7 +56,7 @@ def to_stored(item: Mapping[str, Any], *, new_id: bool = False) -> dict[str, Any
     if not OBJECT_ID.fullmatch(stored_id + encoded):
         # Too long to carry along. The item is worth more than its id.
         return to_stored({field: value for field, value in item.items() if field != "id"})
-    return {**item, "id": stored_id + encoded}
+    return {**item, "id": stored_id + encoded, "type": kind}
 
 
 def from_stored(item: dict[str, Any]) -> dict[str, Any]:

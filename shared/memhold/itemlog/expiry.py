@@ -23,9 +23,8 @@ class Expiry:
 
     def timer(self, space: Space, log: Log, retention: Retention, job: Job) -> list[Put]:
         """Return the write that sets the timer, if the store has a TTL."""
-        if retention.conversation_ttl_seconds is None:
+        if (ttl := retention.conversations.ttl(log.written_at)) is None:
             return []
-        ttl = log.written_at // 1000 + 1 + retention.conversation_ttl_seconds
         return [Put(Row(timer_key(space, log), self._jobs.put(job).row.data, ttl=ttl))]
 
     def fire(self, timer: Row) -> None:

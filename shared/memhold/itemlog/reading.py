@@ -5,11 +5,13 @@ raise `Conflict`, and the caller starts again from the owner's row.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import msgspec
+from msgspec.structs import replace
 
-from memhold.itemlog.records import Log, Place, StoredItem, item_key, item_range, item_sort, place_key
-from memhold.scopes.blobs import read_blobs
+from memhold.itemlog.records import Log, Pack, Place, StoredItem, item_key, item_range, item_sort, place_key
+from memhold.scopes.blobs import Blob, read_blobs
 from memhold.scopes.space import Space
 from memhold.table import codec
 from memhold.table.base import Conflict, Key, Row, Table
@@ -25,6 +27,7 @@ class LogReader:
         self._table = table
         self._space = space
         self._prefetched: dict[Key, Row] = {}
+        self._packs: dict[Blob, list[StoredItem]] = {}
 
     def prefetch(self, logs: Iterable[Log]) -> None:
         """Read the short ones of these logs in one round trip, where a walk of each would take one of its own."""
@@ -34,6 +37,10 @@ class LogReader:
 
     def walk(self, log: Log, numbers: range, *, expected: int | None = None) -> Iterator[StoredItem]:
         """Walk the items lazily, up or down, leaving out deleted ones. The first request reads `expected` rows."""
+        if pack := log.pack:
+            packed = [self.packed(pack)[number - pack.start] for number in _within(numbers, pack.start, log.length)]
+            rest = self.walk(replace(log, pack=None), _within(numbers, 0, pack.start), expected=expected)
+            return chain(rest, packed) if numbers.step > 0 else chain(packed, rest)
         keys = [item_key(self._space, log, n) for n in numbers] if self._prefetched and log.length <= _SHORT_LOG else []
         if keys and all(key in self._prefetched for key in keys):
             rows: Iterable[Row] = [self._prefetched[key] for key in keys]
@@ -47,7 +54,17 @@ class LogReader:
         places = {item_id: codec.decode(rows[key].data, Place) for item_id, key in keys.items() if key in rows}
         if any(place.number >= log.length for place in places.values()):
             raise Conflict("the log has grown")
+        if log.pack and keys:
+            numbered = enumerate(self.packed(log.pack), log.pack.start)
+            places |= {item.id: Place(number) for number, item in numbered if item.id in keys}
         return places
+
+    def packed(self, pack: Pack) -> list[StoredItem]:
+        if pack.blob not in self._packs:
+            if (data := read_blobs(self._table, self._space, [pack.blob]).get(pack.blob)) is None:
+                raise Conflict("the items were unpacked")
+            self._packs[pack.blob] = codec.decode(data, list[StoredItem])
+        return self._packs[pack.blob]
 
     def find(self, log: Log, item_id: str) -> tuple[int, StoredItem] | None:
         """Return an item that is now in the log, with its number."""
@@ -81,3 +98,9 @@ class LogReader:
             yield from rows
             # Whoever wants more has met stubs, and there may be many.
             batch *= 4
+
+
+def _within(numbers: range, start: int, stop: int) -> range:
+    """Cut a run of numbers, which may go down, to those from `start` up to `stop`."""
+    rising = numbers[:: numbers.step]
+    return range(max(rising.start, start), min(rising.stop, stop))[:: numbers.step]

@@ -20,6 +20,18 @@ from memhold.table.base import Key, new_id
 TIMER = "timer"
 
 
+class Pack(msgspec.Struct, frozen=True, array_like=True):
+    """The log's last items, if they came in a batch too long for one transaction. They lie in one blob at first.
+
+    So the batch is committed whole. The worker, or the next write, then gives them their rows a few dozen at a time.
+    """
+
+    blob: Blob
+    # The number of its first item, and of the first that has no row yet.
+    start: int
+    unpacked_to: int
+
+
 class Log(msgspec.Struct, frozen=True, array_like=True):
     # Random, so that the purge of a deleted owner spares a new one of the same name.
     id: str
@@ -27,10 +39,13 @@ class Log(msgspec.Struct, frozen=True, array_like=True):
     length: int
     created_at: int
     written_at: int
+    # See `Window.floor_seen`.
+    floor_seen: int = 0
+    pack: Pack | None = None
 
     @classmethod
-    def new(cls, now_ms: int) -> Self:
-        return cls(new_id(), 0, now_ms, now_ms)
+    def new(cls, now_ms: int, retention: Retention) -> Self:
+        return cls(new_id(), 0, now_ms, now_ms, retention.conversations.floor_seen(now_ms))
 
     @property
     def blob_owner(self) -> str:
@@ -41,7 +56,7 @@ class Log(msgspec.Struct, frozen=True, array_like=True):
         return replace(self, length=self.length + added, written_at=max(now_ms, self.written_at))
 
     def is_live(self, retention: Retention, now_ms: int) -> bool:
-        return self.written_at > retention.conversation_cutoff(now_ms)
+        return retention.conversations.keeps(self.written_at, self.floor_seen, now_ms)
 
 
 class StoredItem(msgspec.Struct, frozen=True, array_like=True):

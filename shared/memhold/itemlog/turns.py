@@ -6,6 +6,7 @@ from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from memhold.backend import Backend
+from memhold.deadlines import time_left
 from memhold.table.base import Conflict
 from memhold.table.retry import CONFLICT_PATIENCE_SECONDS, retry_conflicts
 
@@ -21,7 +22,7 @@ class Turns:
     def retry(self, log_name: Hashable, attempt: Callable[[], T]) -> T:
         """Call after a first attempt has met a conflict."""
         lock = self._locks.setdefault(log_name, threading.Lock())
-        if not lock.acquire(timeout=CONFLICT_PATIENCE_SECONDS):
+        if not lock.acquire(timeout=time_left(CONFLICT_PATIENCE_SECONDS)):
             raise Conflict("other writers held the log")
         try:
             return retry_conflicts(attempt)

@@ -9,6 +9,7 @@ from memhold.access.caller import Caller
 from memhold.access.gate import ScopeAccess
 from memhold.access.privileges import Privilege
 from memhold.backend import Backend
+from memhold.conversations import retries
 from memhold.conversations.access import ConversationGate, to_reply
 from memhold.conversations.models import (
     DEFAULT_PAGE,
@@ -29,7 +30,7 @@ from memhold.itemlog.turns import Turns
 from memhold.itemlog.writing import Append, NewItem
 from memhold.paging import page_size, take_page
 from memhold.reply import Reply
-from memhold.scopes.idempotency import Receipt
+from memhold.scopes.idempotency import Receipt, digest_of
 from memhold.table.base import Conflict
 from memhold.table.retry import retry_conflicts
 
@@ -49,17 +50,24 @@ class ItemService:
         append, receipt = Append(self._backend, items), _receipt(caller, access, head, request)
         chosen_ids = [item.id for item, sent in zip(items, request.items, strict=True) if item.id == sent.get("id")]
 
+        this = None
+        if caller.attempt is not None and receipt is None:
+            digest = digest_of([access.identity.token.id, request.items])[:8]
+            this = retries.Sent(digest, caller.attempt, bytes.fromhex(seed), self._clock())
+
         def commit(head: Head, *, ids_checked: bool) -> Reply[ItemList]:
             if items:
-                now = self._clock()
+                now, sent = self._clock(), retries.noting(head.sent, this) if this else None
                 also = [receipt.put(seed, now)] if receipt else []
-                self._conversations.append(head, append, now, *also, ids_checked=ids_checked)
+                self._conversations.append(head, append, now, *also, ids_checked=ids_checked, sent=sent)
             return _appended(items)
 
         def check_and_commit() -> Reply[ItemList]:
             _, head = self._gate.open(caller, conversation_id, Privilege.WRITE)
             if receipt and (first_seed := receipt.earlier_outcome(self._backend.table.get(receipt.key), self._clock())):
                 return _appended(to_new_items(request.items, first_seed))
+            if this and (first := retries.first_attempt(head.sent, this)):
+                return _appended(to_new_items(request.items, first.seed.hex()))
             places = self._reader(head).places(head.log, chosen_ids)
             for number, item in enumerate(items):
                 if item.id in places and not places[item.id].deleted:
@@ -67,8 +75,9 @@ class ItemService:
             return commit(head, ids_checked=True)
 
         # Most appends bring new ids and a new key, so the first try leaves both checks to the transaction.
-        with suppress(Conflict):
-            return commit(head, ids_checked=False)
+        if not caller.attempt and not append.needs_pack:
+            with suppress(Conflict):
+                return commit(head, ids_checked=False)
         return self._turns.retry(head.id, check_and_commit)
 
     def get(self, caller: Caller, conversation_id: str, item_id: str) -> Reply[Item]:

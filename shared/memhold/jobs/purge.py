@@ -12,6 +12,8 @@ class DropRows(Job, frozen=True, tag="drop-rows"):
     """Delete each (partition, sort key prefix) of the main table, once."""
 
     ranges: tuple[tuple[str, str], ...]
+    # False for rows that hold no deleted text, such as a body that an edit has replaced.
+    erases: bool = True
 
 
 class PurgeRows(DropRows, frozen=True, tag="purge-rows"):
@@ -22,16 +24,19 @@ class PurgeRows(DropRows, frozen=True, tag="purge-rows"):
 
 def drop_rows(backend: Backend, job: DropRows, deadline: Deadline) -> None:
     for partition, prefix in job.ranges:
-        drop_range(backend.table, partition, prefix, deadline)
+        drop_range(backend.table, partition, prefix, deadline, erases=job.erases)
 
 
-def drop_range(table: Table, partition: str, prefix: str, deadline: Deadline) -> None:
+def drop_range(table: Table, partition: str, prefix: str, deadline: Deadline, *, erases: bool = True) -> None:
     after = None
     while True:
         rows, after = table.query(partition, prefix=prefix, after=after, limit=_ROWS_PER_STEP)
-        table.write_many(delete=[row.key for row in rows])
-        # Only after progress, so that a job with little time is not stopped by the ranges that it has already emptied.
-        if rows:
+        if keys := [row.key for row in rows]:
+            if erases:
+                table.erase(keys)
+            else:
+                table.write_many(delete=keys)
+            # Only after progress, so that a job with little time is not stopped by the ranges that it has emptied.
             deadline.check()
         if after is None:
             return

@@ -23,11 +23,8 @@ class Job(msgspec.Struct, frozen=True):
 
     # Whether to run again later, to catch writes that were in flight the first time.
     repeats: ClassVar[bool] = False
-
-    @property
-    def erases(self) -> bool:
-        """Whether it may remove text that a user has deleted. The embedded server then scrubs its files."""
-        return True
+    # Whether it holds an erased user's id, which must leave the disk when the job is done.
+    names_erased: ClassVar[bool] = False
 
 
 class QueuedJob(msgspec.Struct):

@@ -12,6 +12,7 @@ from memhold.jobs.queue import Job, JobQueue, QueuedJob, due_ms
 from memhold.logs import log_failure
 from memhold.table import codec
 from memhold.table.base import Conflict, Delete, Key, Row, TableError, Write
+from memhold.troubles import Trouble
 
 # A handler returns the job that goes on from where it stopped, or None when the work is done.
 Handler = Callable[[Backend, Any, Deadline], Job | None]
@@ -24,7 +25,6 @@ class JobRunner:
         self._backend = backend
         self._queue = backend.service(JobQueue)
         self._handlers = {kind.__struct_config__.tag: (kind, handler) for kind, handler in handlers.items()}
-        self.erasures = 0
         self.failed = 0
 
     def run_if_due(self, key: Key, deadline: Deadline) -> None:
@@ -38,7 +38,7 @@ class JobRunner:
         while True:
             before = len(started)
             for row in self._queue.due():
-                if deadline.seconds_left <= 0:
+                if deadline.has_passed:
                     return len(started)
                 if row.stamp not in started:
                     started.add(row.stamp)
@@ -47,30 +47,32 @@ class JobRunner:
                 return len(started)
 
     def _run(self, row: Row, deadline: Deadline) -> None:
+        names_erased = False
         try:
-            follow_up = self._attempt(row, deadline)
+            job, follow_up = self._attempt(row, deadline)
+            names_erased = job.names_erased and not follow_up
         except OutOfTime:
             # To the back of the queue, so that a long job holds up no other.
             follow_up = [self._queue.put_again(row, delay_seconds=0)]
         except Exception as error:
             log_failure("a job", error)
             self.failed += 1
+            self._backend.troubles.set(Trouble.FailedJobs, True)
             follow_up = [
                 self._queue.put_again(row, delay_seconds=5 if isinstance(error, TableError) else _RETRY_SECONDS)
             ]
         # A conflict means that another worker ran this job too, and has queued what follows.
         with suppress(Conflict):
-            self._backend.table.transact([Delete(row.key, row.stamp), *follow_up])
+            self._backend.table.transact([Delete(row.key, row.stamp, erases=names_erased), *follow_up])
 
-    def _attempt(self, row: Row, deadline: Deadline) -> list[Write]:
+    def _attempt(self, row: Row, deadline: Deadline) -> tuple[Job, list[Write]]:
         queued = codec.decode(row.data, QueuedJob)
         kind, handler = self._handlers[queued.kind]
         job = msgspec.msgpack.decode(queued.job, type=kind)
         rest = handler(self._backend, job, deadline)
-        self.erasures += job.erases
         if rest:
-            return [self._queue.put(rest, runs=queued.runs)]
+            return job, [self._queue.put(rest, runs=queued.runs)]
         delays = self._backend.settings.purge_repeat_seconds
         if job.repeats and queued.runs < len(delays):
-            return [self._queue.put(job, delay_seconds=delays[queued.runs], runs=queued.runs + 1)]
-        return []
+            return job, [self._queue.put(job, delay_seconds=delays[queued.runs], runs=queued.runs + 1)]
+        return job, []

@@ -1,38 +1,45 @@
 """Handing one HTTP request over to the SDK's transport."""
 
+import re
 from typing import Any
 
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from memhold.access.caller import Caller
-from memhold.errors import InvalidParameter
+from memhold.deadlines import time_limit
+from memhold.errors import InvalidParameter, PermissionDenied
 from memhold.paging import REPLY_BUDGET, json_cost
+from memhold.settings import REQUEST_SECONDS
 from memhold.web.app import REPLY_HEADERS
 from memhold.web.errors import error_response
 
 CALLER = "memhold.caller"
+CAN_WRITE = "memhold.can_write"
 
-# Checking Host and Origin protects servers that trust whoever reaches them. This one wants a token, which a browser
-# never adds by itself, and it cannot know its own host names.
+# The SDK's own check needs a list of the server's host names, which a server cannot know. `_check_origin` needs none.
 _ANY_HOST = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+_LOCAL_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 
 
 class Exchange(Response):
     """A reply that the SDK writes when it is sent."""
 
-    def __init__(self, server: Server[Any], caller: Caller, body: bytes) -> None:
+    def __init__(self, server: Server[Any], caller: Caller, body: bytes, *, can_write: bool) -> None:
         super().__init__()
         self._server = server
-        self._caller = caller
+        self._about_caller = {CALLER: caller, CAN_WRITE: can_write}
         self._request_body = body
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            response = await self._answer({**scope, CALLER: self._caller}, receive)
+            _check_origin(Headers(scope=scope))
+            with time_limit(REQUEST_SECONDS):
+                response = await self._answer({**scope, **self._about_caller}, receive)
         except Exception as error:
             response = error_response(error, scope["path"])
         await response(scope, receive, send)
@@ -60,3 +67,10 @@ class Exchange(Response):
             raise InvalidParameter("body", "holds an id or a name that is too long to repeat in a reply")
         headers = {name.decode(): value.decode() for name, value in start["headers"]}
         return Response(body, start["status"], headers | REPLY_HEADERS)
+
+
+def _check_origin(headers: Headers) -> None:
+    """Only a browser sends one. Under DNS rebinding a stranger's page has this Host too, but no certificate for it."""
+    origin = headers.get("origin")
+    if origin is not None and origin != f"https://{headers.get('host')}" and not _LOCAL_ORIGIN.fullmatch(origin):
+        raise PermissionDenied("a web page of another origin cannot call this MCP server", param="Origin")

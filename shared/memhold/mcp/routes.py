@@ -22,7 +22,7 @@ class _Door:
         from memhold.mcp.exchange import Exchange
         from memhold.mcp.server import build_server
 
-        return Exchange(self._backend.service(build_server), caller, body)
+        return Exchange(self._backend.service(build_server), caller, body, can_write=not identity.token.read_only)
 
 
 # Clients also try GET and DELETE, which the SDK answers with 405: there is no session to listen to or to end.

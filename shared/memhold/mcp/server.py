@@ -17,7 +17,7 @@ from memhold.backend import Backend
 from memhold.fields import Model
 from memhold.logs import log_failure
 from memhold.mcp import advice
-from memhold.mcp.exchange import CALLER
+from memhold.mcp.exchange import CALLER, CAN_WRITE
 from memhold.mcp.schemas import plain_schema
 from memhold.mcp.tools import MemoryTools
 from memhold.validation import to_invalid_parameter
@@ -77,7 +77,9 @@ def build_server(backend: Backend) -> Server[Any]:
     tools = {tool.listing.name: tool for tool in offered}
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[tool.listing for tool in offered])
+        can_write = context.request is not None and context.request.scope[CAN_WRITE]
+        listed = [tool.listing for tool in offered if can_write or tool.listing.annotations == _READS]
+        return types.ListToolsResult(tools=listed)
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams

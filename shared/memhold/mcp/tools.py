@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from memhold.access.caller import Caller
 from memhold.backend import Backend
-from memhold.entries.models import ChangeEntry, CreateEntry, GetEntry, ListEntries, UpdateEntry
+from memhold.entries.models import CreateEntry, DeleteEntry, GetEntry, ListEntries, UpdateEntry
 from memhold.entries.reading import EntryReader
 from memhold.entries.writing import EntryWriter
 from memhold.mcp.models import (
@@ -83,6 +83,6 @@ class MemoryTools:
         return Written(**asdict(self._writer.update(caller, None, UpdateEntry(**vars(arguments))).value))
 
     def delete_memory(self, caller: Caller, arguments: NameMemory) -> Deleted:
-        """Delete one memory and its earlier versions for good, by its exact path. It does not delete folders."""
-        self._writer.delete(caller, None, ChangeEntry(path=arguments.path))
+        """Delete one memory and its earlier versions, by its exact path. It does not delete folders."""
+        self._writer.delete(caller, None, DeleteEntry(path=arguments.path))
         return Deleted(path=arguments.path)

@@ -77,7 +77,7 @@ class BlobBatch:
             return
         if self._undo is None:
             # Queued first and cancelled by the commit, so chunks whose commit never comes are still removed.
-            undo = DropRows(tuple(blob_range(self._space, blob.name) for blob in self._bodies))
+            undo = DropRows(tuple(blob_range(self._space, blob.name) for blob in self._bodies), erases=False)
             job = self._backend.service(JobQueue).put(undo, delay_seconds=SETTLE_SECONDS).row
             table.write_many(put=[job])
             table.write_many(put=[row for blob, body in self._bodies.items() for row in self._chunks(blob, body)])

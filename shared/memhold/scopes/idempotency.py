@@ -1,16 +1,20 @@
 """`Idempotency-Key`: a receipt, committed with the write, that a repeat of the request finds."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 import msgspec
 
-from memhold.errors import InvalidParameter
+from memhold.backend import Backend
+from memhold.errors import InvalidParameter, MemholdError
 from memhold.scopes.space import Section, Space
 from memhold.table import codec
-from memhold.table.base import ABSENT, Key, Put, Row
+from memhold.table.base import ABSENT, Conflict, Key, Put, Row
+from memhold.table.retry import retry_conflicts
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 _LIFETIME_SECONDS = 24 * 3600
 
@@ -26,8 +30,8 @@ class Receipt(Generic[T]):
     def __init__(
         self, space: Space, principal: str, target: object, key: str, request: object, outcome: type[T]
     ) -> None:
-        self.key = Key(space.partition(Section.REQUESTS), _digest([principal, target, key]).hex())
-        self._request_digest = _digest(request)
+        self.key = Key(space.partition(Section.REQUESTS), digest_of([principal, target, key]).hex())
+        self._request_digest = digest_of(request)
         self._outcome = outcome
         self._expect: str | None = ABSENT
 
@@ -47,5 +51,22 @@ class Receipt(Generic[T]):
         return Put(Row(self.key, codec.encode(stored), ttl=now_ms // 1000 + 1 + _LIFETIME_SECONDS), self._expect)
 
 
-def _digest(value: object) -> bytes:
+def retry_unless_done(
+    backend: Backend, receipt: Receipt[T] | None, attempt: Callable[[], R], replay: Callable[[T], R]
+) -> R:
+    """Run a write that commits the receipt. Most requests are no repeats, so it is read only when an attempt fails."""
+
+    def guarded() -> R:
+        try:
+            return attempt()
+        except (Conflict, MemholdError):
+            earlier = receipt.earlier_outcome(backend.table.get(receipt.key), backend.clock()) if receipt else None
+            if earlier is None:
+                raise
+        return replay(earlier)
+
+    return retry_conflicts(guarded)
+
+
+def digest_of(value: object) -> bytes:
     return hashlib.blake2b(msgspec.json.encode(value, order="sorted"), digest_size=16).digest()

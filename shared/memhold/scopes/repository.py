@@ -6,6 +6,7 @@ import msgspec
 
 from memhold.backend import Backend
 from memhold.jobs.queue import Job, JobQueue
+from memhold.scopes.sealing import erase_labels
 from memhold.scopes.space import Space
 from memhold.table import codec
 from memhold.table.base import ABSENT, Delete, Key, Put, Row, new_id
@@ -18,7 +19,7 @@ class _Registration(msgspec.Struct):
 
 
 class PurgeSpace(Job, frozen=True, tag="purge-space"):
-    repeats = True
+    repeats = names_erased = True
     space: Space
 
 
@@ -59,10 +60,14 @@ class ScopeRepository:
     def erase(self, store_id: str, scope: str) -> bool:
         """Make the scope's rows unreachable and queue their purge. Return whether the scope existed."""
 
+        erase_labels(self._table, store_id, scope)
+
         def attempt() -> bool:
             row = self._table.get(scope_key(store_id, scope))
             if row:
-                self._table.transact([Delete(row.key, row.stamp), self._jobs.put(PurgeSpace(to_space(store_id, row)))])
+                self._table.transact(
+                    [Delete(row.key, row.stamp, erases=True), self._jobs.put(PurgeSpace(to_space(store_id, row)))]
+                )
             return row is not None
 
         return retry_conflicts(attempt)

@@ -11,6 +11,8 @@ class Section(StrEnum):
 
     PENDING = "pending"
     HISTORY = "history"
+    TRASH = "trash"
+    DEPARTURES = "departures"
     BLOBS = "blobs"
     REQUESTS = "requests"
     BLOCKS = "blocks"

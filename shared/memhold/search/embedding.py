@@ -11,10 +11,13 @@ from memhold.entries.paths import ROOT
 from memhold.entries.records import StoredEntry
 from memhold.logs import log_failure
 from memhold.search.segment import Array
+from memhold.troubles import Trouble
 
 MAX_EMBEDDED_CHARS = 2000
 # After a failure, so that an outage costs one timeout now and then, not one a search.
 PAUSE_MS = 10_000
+# While batches get nowhere, the pause between them doubles up to this.
+_LONGEST_PAUSE_MS = 160_000
 # A component of a unit vector of a few hundred is seldom over 0.3, so this fills int8 with little clipping.
 VECTOR_LENGTH = 400
 
@@ -25,6 +28,13 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str]) -> Array:
         """Return a row for each text."""
+
+
+class PartlyEmbedded(Exception):
+    """Raised from the failure that stopped a batch. The texts that got no vector have a row of zeros."""
+
+    def __init__(self, vectors: Array) -> None:
+        self.vectors = vectors
 
 
 def choose_embedder(backend: Backend) -> Embedder | None:
@@ -44,42 +54,59 @@ class Embeddings:
     def __init__(self, backend: Backend) -> None:
         self.embedder = backend.service(choose_embedder)
         self._clock = backend.clock
-        self._paused_until = 0
+        self._troubles = backend.troubles
+        self._queries_resume_ms = self._batches_resume_ms = 0
+        self._batch_pause_ms = PAUSE_MS
 
     @property
     def model(self) -> str:
         """A short tag for the manifest. Empty in keyword-only search."""
         return sha256(self.embedder.name.encode()).hexdigest()[:8] if self.embedder else ""
 
+    @property
+    def is_paused(self) -> bool:
+        """Whether entries get no vectors for now."""
+        return self._clock() < max(self._queries_resume_ms, self._batches_resume_ms)
+
     def is_working(self) -> bool:
         return self.of_query("memory") is not None
 
     def of_query(self, text: str) -> Array | None:
         """A vector of length 1."""
-        vectors = self._embed([text])
+        vectors, _ = self._embed([text]) if self._clock() >= self._queries_resume_ms else (None, False)
         return None if vectors is None else vectors[0]
 
     def of_entries(self, entries: Sequence[StoredEntry | None]) -> Array | None:
-        """A row of int8 for each entry, of about `VECTOR_LENGTH`, and zeros for each None."""
+        """A row of int8 for each entry, of about `VECTOR_LENGTH`, and zeros for each None or failure."""
         present = {number: _text(entry) for number, entry in enumerate(entries) if entry} if self.embedder else {}
-        vectors = self._embed(list(present.values())) if present else None
+        if not present or self.is_paused:
+            return None
+        vectors, failed = self._embed(list(present.values()))
+        pause = self._batch_pause_ms if vectors is None else PAUSE_MS
+        self._batches_resume_ms = self._clock() + pause if failed else 0
+        self._batch_pause_ms = min(2 * pause, _LONGEST_PAUSE_MS) if vectors is None else PAUSE_MS
         if vectors is None:
             return None
         rows = np.zeros((len(entries), vectors.shape[1]), np.int8)
         rows[list(present)] = np.clip(np.rint(vectors * VECTOR_LENGTH), -127, 127)
         return rows
 
-    def _embed(self, texts: Sequence[str]) -> Array | None:
-        if self.embedder is None or self._clock() < self._paused_until:
-            return None
+    def _embed(self, texts: Sequence[str]) -> tuple[Array | None, bool]:
+        """Return the vectors, if any were made, and whether the embedder failed."""
+        if self.embedder is None:
+            return None, False
+        vectors, failed = None, False
         try:
             vectors = self.embedder.embed([text[:MAX_EMBEDDED_CHARS] for text in texts])
         except Exception as error:  # each embedder's library has its own, and none may stop a search
-            log_failure("embedding", error)
-            self._paused_until = self._clock() + PAUSE_MS
-            return None
+            vectors, failed = error.vectors if isinstance(error, PartlyEmbedded) else None, True
+            log_failure("embedding", error.__cause__ or error)
+        self._troubles.set(Trouble.EmbeddingFailures, failed)
+        if vectors is None:
+            self._queries_resume_ms = self._clock() + PAUSE_MS
+            return None, failed
         unit: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-        return unit.astype(np.float32)
+        return unit.astype(np.float32), failed
 
 
 def _text(entry: StoredEntry) -> str:

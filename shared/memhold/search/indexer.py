@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from memhold.backend import Backend
 from memhold.deadlines import Deadline
 from memhold.entries import pending
-from memhold.entries.pending import Marker, Touched
+from memhold.entries.pending import Marker
 from memhold.entries.records import entry_key
 from memhold.entries.repository import EntryRepository
 from memhold.scopes.repository import ScopeRepository
@@ -17,6 +17,7 @@ from memhold.search import jobs
 from memhold.search.backlog import BATCH_PATHS, EMBEDDED_BATCH_PATHS, Batch, read_batch
 from memhold.search.embedding import Embeddings
 from memhold.search.manifest import QUICK_MERGE_WEIGHT, Manifest, absorbed, next_merge
+from memhold.search.recovery import Recovery
 from memhold.search.repository import IndexRepository, Listing
 from memhold.search.segment import Segment, merge
 from memhold.table.base import ABSENT, Check, Conflict
@@ -25,7 +26,6 @@ from memhold.table.retry import retry_conflicts
 # A marker this old may have outlived an indexer that crashed and left rows behind.
 _OVERDUE_MS = 10_000
 _MARKERS_PER_READ = 250
-_PATHS_PER_MARKER = 50
 
 
 class Indexer:
@@ -43,10 +43,7 @@ class Indexer:
 
     def index_again(self, space: Space, paths: Sequence[str], deadline: Deadline) -> None:
         """Index unchanged entries once more. Going through markers, it cannot race with writes or other indexers."""
-        touched = [Touched(path, None, None) for path in paths]
-        groups = [touched[start : start + _PATHS_PER_MARKER] for start in range(0, len(touched), _PATHS_PER_MARKER)]
-        now = self._backend.clock()
-        self._backend.table.write_many(put=[pending.put_marker(space, group, now).row for group in groups])
+        self._backend.table.write_many(put=pending.marking(space, paths, self._backend.clock()))
         self.catch_up(space, deadline)
 
     def flush(self, space: Space) -> bool:
@@ -57,13 +54,14 @@ class Indexer:
             return False
         # Manifest before entries: if the commit succeeds, no other indexer has committed anything read later.
         listing = self._index.listing(space)
+        more = not listing.manifest.is_built and self._backend.service(Recovery).mark_unindexed(space, markers)
         batch = read_batch(self._entries, space, markers, self.batch_paths)
         self._confirm(space, batch)
         manifest = self._commit(space, listing, batch.segment(self._embeddings))
         # Jobs before the markers go: after a crash in between, the markers bring the next indexer here again.
         self._queue_jobs(space, manifest, batch.markers)
         table.write_many(delete=[marker.key for marker in batch.markers])
-        return len(batch.markers) < len(markers) or len(markers) == _MARKERS_PER_READ
+        return more or len(batch.markers) < len(markers) or len(markers) == _MARKERS_PER_READ
 
     def _confirm(self, space: Space, batch: Batch) -> None:
         for _, touched in batch.unseen():
@@ -89,7 +87,7 @@ class Indexer:
         def change(latest: Manifest) -> Manifest | None:
             if (latest.flushes, latest.epoch) != (read.flushes, read.epoch):
                 return None
-            return replace(latest, flushes=latest.flushes + 1).replacing(old, [new])
+            return replace(latest, flushes=latest.flushes + 1, is_built=True).replacing(old, [new])
 
         committed = self._index.commit(space, listing, change)
         self._index.delete(space, old if committed else [new])
@@ -98,12 +96,11 @@ class Indexer:
         return committed.manifest
 
     def _queue_jobs(self, space: Space, manifest: Manifest, markers: Sequence[Marker]) -> None:
-        replaces_text = any(
-            touched.replaced_stamp or not touched.stamp for marker in markers for touched in marker.touched
-        )
+        writes = [touched for marker in markers for touched in marker.touched]
+        replaces_text = any(touched.replaced_stamp or not touched.stamp for touched in writes)
         if replaces_text or markers[0].written_ms < self._backend.clock() - _OVERDUE_MS:
-            jobs.queue_scrub(self._backend, space)
+            jobs.queue_scrub(self._backend, space, erases=any(touched.erases for touched in writes))
         if not manifest.sealed and next_merge(manifest.segments):
-            jobs.queue_now(self._backend, jobs.TidyIndex(space))
+            jobs.queue_now(self._backend, jobs.TidyIndex(space, erases=False))
         if manifest.lacks_vectors(self._embeddings.model):
             jobs.queue_embedding(self._backend, space)

@@ -43,6 +43,8 @@ class Manifest(msgspec.Struct, frozen=True, array_like=True):
     # So many of the oldest segments are reserved for the upkeep job, which the indexer would otherwise keep overtaking.
     sealed: int = 0
     scrubbing: bool = False
+    # False until the indexer's first commit, and after a reset. Then no entry counts as indexed.
+    is_built: bool = True
 
     def lacks_vectors(self, model: str) -> bool:
         return bool(model) and any(info.model != model or info.unembedded for info in self.segments)

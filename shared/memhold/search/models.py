@@ -4,13 +4,13 @@ from pydantic import Field
 
 from memhold.entries.models import Entry
 from memhold.entries.paths import PathPrefix
-from memhold.fields import Id, Model, PageSize
+from memhold.fields import Id, Model, PageSize, StrictModel
 
 MAX_QUERY_CHARACTERS = 4096
 DEFAULT_TOP_K, MAX_TOP_K = 10, 50
 
 
-class SearchEntries(Model):
+class SearchEntries(StrictModel):
     scope: Id | None = None
     query: str = Field(
         min_length=1,

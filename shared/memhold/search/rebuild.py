@@ -62,7 +62,7 @@ class Rebuilder:
         if not self._embeddings.model or not (paths := retry_conflicts(lambda: self._unembedded(space))):
             return
         for start in range(0, len(paths), self._indexer.batch_paths):
-            if not self._embeddings.is_working():
+            if self._embeddings.is_paused:
                 jobs.queue_embedding(self._backend, space)
                 return
             self._indexer.index_again(space, paths[start : start + self._indexer.batch_paths], deadline)

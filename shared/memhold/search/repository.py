@@ -1,9 +1,12 @@
 """Reading and writing the index table, with a cache of what never changes."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
 
 from memhold.backend import Backend
@@ -11,6 +14,7 @@ from memhold.scopes.space import Space
 from memhold.search import codec, keys
 from memhold.search.cache import Cache
 from memhold.search.codec import Head
+from memhold.search.jobs import ResetIndex, queue_now
 from memhold.search.keys import Part
 from memhold.search.manifest import Manifest, SegmentInfo
 from memhold.search.segment import Array, Postings, Segment
@@ -39,6 +43,7 @@ class Listing(NamedTuple):
 
 class IndexRepository:
     def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         self._table = backend.index
         self.cache = Cache(_cache_bytes(backend.settings))
 
@@ -48,7 +53,9 @@ class IndexRepository:
         rows = self._table.get_many_lagging([block for block in also_blocks if not self.cache.get(block)], fresh=[key])
         row = rows.pop(key, None)
         self._cache_blocks(rows)
-        return Listing(values.decode(row.data, Manifest), row.stamp) if row else Listing(Manifest(), ABSENT)
+        return (
+            Listing(values.decode(row.data, Manifest), row.stamp) if row else Listing(Manifest(is_built=False), ABSENT)
+        )
 
     def commit(self, space: Space, listing: Listing, change: Callable[[Manifest], Manifest | None]) -> Listing | None:
         """Apply a change to the latest manifest. `change` returns None if it no longer applies, and so does this."""
@@ -83,7 +90,8 @@ class IndexRepository:
         for info, head in zip(infos, self.heads(space, infos), strict=True):
             block_keys = keys.row_keys(space, info, Part.BLOCK)
             rows = self._read(block_keys)
-            postings = head.postings or codec.join_blocks([codec.decode_block(_bytes(rows[key])) for key in block_keys])
+            blocks = [self._decoded([rows[key]], codec.decode_block) for key in block_keys]
+            postings = head.postings or codec.join_blocks(blocks)
             vectors = self.vectors(space, [info])[0] if info.has_vectors(model) else None
             segments.append(Segment(head.roster, postings, vectors))
         return segments
@@ -138,7 +146,7 @@ class IndexRepository:
         missing = {info: keys.row_keys(space, info, part) for info, value in found.items() if value is None}
         rows = self._read([key for chunks in missing.values() for key in chunks])
         for info, chunks in missing.items():
-            found[info] = decode(info, b"".join(_bytes(rows.pop(key)) for key in chunks))
+            found[info] = self._decoded([rows.pop(key) for key in chunks], partial(decode, info))
             self.cache.put((info.id, part), found[info])
         return list(found.values())
 
@@ -149,25 +157,31 @@ class IndexRepository:
             rows |= self._table.get_many(missed)
         if gone := next((key for key in missed if key not in rows), None):
             if any(info.id == keys.segment_of(gone) for info in self.listing(keys.space_of(gone)).manifest.segments):
-                raise Unavailable("the search index has lost rows; `memhold reindex` rebuilds it")
+                raise self._broken(gone)
             raise SegmentGone("a segment was merged away")
         return rows
 
     def _cache_blocks(self, rows: Mapping[Key, Row]) -> dict[Key, Postings]:
-        blocks = {key: codec.decode_block(_bytes(row)) for key, row in rows.items()}
+        blocks = {key: self._decoded([row], codec.decode_block) for key, row in rows.items()}
         for key, block in blocks.items():
             self.cache.put(key, block)
         return blocks
+
+    def _decoded(self, rows: Sequence[Row], decode: Callable[[bytes], T]) -> T:
+        try:
+            return decode(b"".join(values.decode(row.data, bytes) for row in rows))
+        except (zlib.error, msgspec.DecodeError, ValueError, IndexError, values.UnknownFormat):
+            raise self._broken(rows[0].key) from None
+
+    def _broken(self, key: Key) -> Unavailable:
+        queue_now(self._backend, ResetIndex(keys.space_of(key), keys.segment_of(key)))
+        return Unavailable("a scope's search index is damaged, and is being rebuilt")
 
 
 def _cache_bytes(settings: Settings) -> int:
     if function_megabytes := os.environ.get("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"):
         return int(function_megabytes) * 1_000_000 // 4
     return HYBRID_CACHE_BYTES if settings.embedder else KEYWORD_CACHE_BYTES
-
-
-def _bytes(row: Row) -> bytes:
-    return values.decode(row.data, bytes)
 
 
 def _chunks(data: bytes) -> list[bytes]:

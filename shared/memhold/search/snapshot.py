@@ -16,6 +16,7 @@ from memhold.search.embedding import Embeddings
 from memhold.search.manifest import MERGE_RATIO, QUICK_MERGE_WEIGHT, Manifest, SegmentInfo
 from memhold.search.matches import Sources
 from memhold.search.query import Query, Word
+from memhold.search.recovery import Recovery
 from memhold.search.repository import IndexRepository
 from memhold.search.segment import Array, Segment, merge
 from memhold.table.base import Key
@@ -54,7 +55,7 @@ class Snapshot:
 
 
 class SnapshotReader:
-    """Never writes. Raises `SegmentGone` if a merge gets in the way."""
+    """Writes only to have a lost index rebuilt. Raises `SegmentGone` if a merge gets in the way."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
@@ -69,6 +70,11 @@ class SnapshotReader:
         # every write shows up in at least one of the two.
         markers = list(pending.markers(self._backend.table, space))
         manifest = self._index.listing(space, also_blocks=_all_keys(blocks)).manifest
+        # While the oldest marker of the last search is there, nothing has been indexed, so nothing can have been lost.
+        is_checked = not earlier.manifest.is_built and bool(markers) and markers[0].key in earlier.covered
+        if not (manifest.is_built or is_checked) and self._backend.service(Recovery).mark_unindexed(space, markers):
+            markers = list(pending.markers(self._backend.table, space))
+            manifest = self._index.listing(space).manifest
         snapshot = self._update(space, earlier, manifest, markers)
         if snapshot is not earlier:
             self._index.cache.put(space, snapshot)

@@ -36,6 +36,8 @@ class Upkeep:
             self._remove_orphans(space, deadline)
         except OutOfTime:
             return replace(job, resuming=True)
+        if job.scrub and job.erases:
+            self._table.erase()
         return None
 
     def _seal(self, space: Space, scrub: bool) -> None:
@@ -86,7 +88,9 @@ class Upkeep:
         listed = {info.id for info in manifest.segments}
         for segment_id in self._index.stored_segment_ids(space):
             if segment_id not in listed and keys.epoch_of(segment_id) < manifest.epoch:
-                drop_range(self._table, keys.index_partition(space), keys.segment_prefix(segment_id), deadline)
+                drop_range(
+                    self._table, keys.index_partition(space), keys.segment_prefix(segment_id), deadline, erases=False
+                )
 
 
 def _dead(rosters: Sequence[Roster]) -> list[Array]:

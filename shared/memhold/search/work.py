@@ -4,7 +4,7 @@ from memhold.backend import Backend
 from memhold.deadlines import Deadline, OutOfTime
 from memhold.jobs.purge import drop_range
 from memhold.scopes.space import Space
-from memhold.search.jobs import EmbedMissing, IndexBacklog, TidyIndex, queue_now
+from memhold.search.jobs import EmbedMissing, IndexBacklog, ResetIndex, TidyIndex, cancel_upkeep, queue_now
 from memhold.search.keys import index_partition
 
 
@@ -33,5 +33,18 @@ def embed_missing(backend: Backend, job: EmbedMissing, deadline: Deadline) -> No
     backend.service(Rebuilder).embed_missing(job.space, deadline)
 
 
+def reset_index(backend: Backend, job: ResetIndex, deadline: Deadline) -> None:
+    from memhold.search.recovery import Recovery
+
+    backend.service(Recovery).reset(job)
+
+
+def check_index(backend: Backend, space: Space) -> None:
+    from memhold.search.recovery import Recovery
+
+    backend.service(Recovery).check(space)
+
+
 def purge_index(backend: Backend, space: Space, deadline: Deadline) -> None:
+    cancel_upkeep(backend, space)
     drop_range(backend.index, index_partition(space), "", deadline)

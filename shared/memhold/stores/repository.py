@@ -87,7 +87,7 @@ class StoreRepository:
         """Return the note that makes a create of the same name wait."""
         note = Row(_note_key(found.full_name), codec.encode(None), ttl=self._clock() // 1000 + _NOTE_SECONDS)
         purge = self._jobs.put(PurgeStore(found.id))
-        self._table.transact([Delete(store_key(found.full_name), found.stamp), purge, Put(note)])
+        self._table.transact([Delete(store_key(found.full_name), found.stamp, erases=True), purge, Put(note)])
         return note
 
     def free_name(self, note: Row) -> None:

@@ -1,17 +1,38 @@
-"""How long a store keeps earlier versions, deleted entries and conversations. The current settings govern all of them.
+"""How long a store keeps earlier versions, deleted entries and conversations. Its current settings govern them all."""
 
-A change of settings leaves a floor under each cutoff, so that a longer setting brings back nothing that had expired. A
-clock that ran ahead can leave a floor in the future. So writers take their times from the `*_time` methods, which lie
-above the floor.
-"""
-
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 
 DEFAULT_HISTORY_DAYS = 30
 DEFAULT_TRASH_DAYS = 7
 _DAY_MS = 86_400_000
+
+
+class Window(NamedTuple):
+    """How long one kind of thing is kept, counted from when it was replaced, deleted or last written."""
+
+    # None is for ever.
+    length_ms: int | None
+    # What is older had expired when the settings last changed, so a longer setting must not bring it back.
+    floor_ms: int
+
+    def keeps(self, since_ms: int, floor_seen: int, now_ms: int) -> bool:
+        within = self.length_ms is None or since_ms > now_ms - self.length_ms
+        return within and (since_ms > self.floor_ms or floor_seen == self.floor_ms)
+
+    def floor_seen(self, since_ms: int) -> int:
+        """Return what a new thing stores to show that it came after the floor, though its time says otherwise.
+
+        An import brings old times, and a clock that ran ahead leaves a floor in the future.
+        """
+        return self.floor_ms if since_ms <= self.floor_ms else 0
+
+    def next_floor(self, now_ms: int) -> int:
+        return self.floor_ms if self.length_ms is None else max(self.floor_ms, now_ms - self.length_ms)
+
+    def ttl(self, since_ms: int) -> int | None:
+        return None if self.length_ms is None else (since_ms + self.length_ms) // 1000 + 1
 
 
 class Retention(msgspec.Struct, frozen=True, kw_only=True):
@@ -23,34 +44,18 @@ class Retention(msgspec.Struct, frozen=True, kw_only=True):
     conversation_floor_ms: int = 0
     trash_floor_ms: int = 0
 
-    def history_cutoff(self, now_ms: int) -> int:
-        """A version that was replaced at or before this time is gone."""
-        return max(self.history_floor_ms, now_ms - self.history_days * _DAY_MS)
+    @property
+    def history(self) -> Window:
+        return Window(self.history_days * _DAY_MS, self.history_floor_ms)
 
-    def history_time(self, now_ms: int) -> int:
-        return max(now_ms, self.history_floor_ms + 1)
+    @property
+    def trash(self) -> Window:
+        return Window(self.trash_days * _DAY_MS, self.trash_floor_ms)
 
-    def history_ttl(self, replaced_ms: int) -> int:
-        return (replaced_ms + self.history_days * _DAY_MS) // 1000 + 1
-
-    def trash_cutoff(self, now_ms: int) -> int:
-        """An entry that was deleted at or before this time is gone."""
-        return max(self.trash_floor_ms, now_ms - self.trash_days * _DAY_MS)
-
-    def trash_time(self, now_ms: int) -> int:
-        return max(now_ms, self.trash_floor_ms + 1)
-
-    def trash_ttl(self, deleted_ms: int) -> int:
-        return (deleted_ms + self.trash_days * _DAY_MS) // 1000 + 1
-
-    def conversation_cutoff(self, now_ms: int) -> int:
-        """A conversation or block record that was last written at or before this time is gone."""
-        if self.conversation_ttl_seconds is None:
-            return self.conversation_floor_ms
-        return max(self.conversation_floor_ms, now_ms - self.conversation_ttl_seconds * 1000)
-
-    def conversation_time(self, now_ms: int) -> int:
-        return max(now_ms, self.conversation_floor_ms + 1)
+    @property
+    def conversations(self) -> Window:
+        seconds = self.conversation_ttl_seconds
+        return Window(seconds and seconds * 1000, self.conversation_floor_ms)
 
     def changed(self, settings: dict[str, int | None], now_ms: int) -> Self:
         """Return the retention with these of its settings changed."""
@@ -59,7 +64,7 @@ class Retention(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(
             self,
             **settings,
-            history_floor_ms=self.history_cutoff(now_ms),
-            conversation_floor_ms=self.conversation_cutoff(now_ms),
-            trash_floor_ms=self.trash_cutoff(now_ms),
+            history_floor_ms=self.history.next_floor(now_ms),
+            conversation_floor_ms=self.conversations.next_floor(now_ms),
+            trash_floor_ms=self.trash.next_floor(now_ms),
         )

@@ -4,6 +4,7 @@ TableError
   Conflict        a condition failed, or another transaction held a row    nothing written
   Throttled       the database asks for a slower pace                      no transaction written
   Unavailable     the database cannot be reached                           no transaction written
+    Damaged       its file is missing or corrupt
   StorageFull     the disk is full                                         no transaction written
   OutcomeUnknown  a transaction was sent, and its reply never came
 """
@@ -28,6 +29,10 @@ class Throttled(TableError):
 
 
 class Unavailable(TableError):
+    pass
+
+
+class Damaged(Unavailable):
     pass
 
 
@@ -74,6 +79,8 @@ ANYTHING = "*"
 class Put:
     row: Row
     expect: str | None = ANYTHING
+    # Whether this removes text that a user has deleted. See `Table.erase`.
+    erases: bool = False
 
     @property
     def key(self) -> Key:
@@ -84,6 +91,7 @@ class Put:
 class Delete:
     key: Key
     expect: str | None = ANYTHING
+    erases: bool = False
 
 
 @dataclass(slots=True)
@@ -127,6 +135,10 @@ class Table(ABC):
     @abstractmethod
     def write_many(self, *, put: Sequence[Row] = (), delete: Sequence[Key] = ()) -> None:
         """Write any number of distinct rows, with no condition and in no order. An error may leave some written."""
+
+    def erase(self, keys: Sequence[Key] = ()) -> None:
+        """Delete rows that hold deleted text. SQLite then rewrites its file, so no deleted row leaves a trace."""
+        self.write_many(delete=keys)
 
     def get(self, key: Key) -> Row | None:
         return self.get_many([key]).get(key)

@@ -1,13 +1,15 @@
 """The table on DynamoDB."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
 import boto3
 from botocore.config import Config
 
+from memhold.deadlines import time_left
 from memhold.table import limits
 from memhold.table.base import ANYTHING, Check, Key, Page, Put, Row, Table, Write, new_id
 from memhold.table.dynamodb_errors import call, until_processed
@@ -18,6 +20,7 @@ Item = dict[str, dict[str, Any]]
 _KEYS_PER_BATCH_GET = 100
 _WRITES_PER_BATCH = 25
 _PARALLEL_BATCHES = 16
+_REPLY_SECONDS = 5.0
 
 
 def connect(service: str = "dynamodb") -> Any:
@@ -25,13 +28,19 @@ def connect(service: str = "dynamodb") -> Any:
     config = Config(
         # Only the legacy mode raises on a wrong checksum. The others return the damaged reply of their last attempt.
         retries={"mode": "legacy", "total_max_attempts": 1},
-        connect_timeout=2,
-        read_timeout=5,
+        connect_timeout=1,
         max_pool_connections=64,
         parameter_validation=False,
         tcp_keepalive=True,
     )
-    return boto3.Session().client(service, config=config)  # type: ignore[call-overload]
+    client = boto3.Session().client(service, config=config)  # type: ignore[call-overload]
+    client.meta.events.register("before-call", _limit_wait)
+    return client
+
+
+def _limit_wait(context: dict[str, Any], **_: object) -> None:
+    # Never 0, which urllib3 refuses.
+    context["read_timeout"] = max(time_left(_REPLY_SECONDS), 0.01)
 
 
 class DynamoTable(Table):
@@ -49,7 +58,7 @@ class DynamoTable(Table):
     def get_many_lagging(self, keys: Sequence[Key], *, fresh: Sequence[Key] = ()) -> dict[Key, Row]:
         limits.check_keys(keys)
         # Consistency is set per request, so the fresh rows go in one of their own, at the same time.
-        beside = self._pool.submit(self._get_batch, [_key_item(key) for key in fresh]) if fresh and keys else None
+        beside = self._submit(self._get_batch, [_key_item(key) for key in fresh]) if fresh and keys else None
         read = partial(self._get_batch, consistent=False)
         batches = self._in_batches(read, [_key_item(key) for key in dict.fromkeys(keys)], _KEYS_PER_BATCH_GET)
         found = {row.key: row for rows in batches for row in rows}
@@ -97,7 +106,13 @@ class DynamoTable(Table):
 
     def _in_batches(self, send: Callable[[list[Any]], T], requests: list[Any], size: int) -> list[T]:
         batches = [requests[start : start + size] for start in range(0, len(requests), size)]
-        return list(self._pool.map(send, batches) if len(batches) > 1 else map(send, batches))
+        if len(batches) <= 1:
+            return list(map(send, batches))
+        return [sent.result() for sent in [self._submit(send, batch) for batch in batches]]
+
+    def _submit(self, send: Callable[[list[Any]], T], batch: list[Any]) -> Future[T]:
+        # With the caller's context, which holds its time limit.
+        return self._pool.submit(copy_context().run, send, batch)
 
     def _get_batch(self, keys: list[Item], consistent: bool = True) -> list[Row]:
         rows: list[Row] = []

@@ -5,10 +5,12 @@ from typing import Any
 
 from botocore import exceptions
 
+from memhold.deadlines import time_left
 from memhold.table.base import Conflict, OutcomeUnknown, TableError, Throttled, Unavailable
 from memhold.table.retry import attempts
 
 PATIENCE_SECONDS = 6.0
+_SHORTEST_ATTEMPT_SECONDS = 0.05
 
 _THROTTLES = {
     "ProvisionedThroughputExceededException",
@@ -26,9 +28,11 @@ def backoff() -> Iterator[None]:
 
 def call(operation: Callable[..., Any], **request: Any) -> Any:
     """Send the same request until it is answered, refused for good, or patience runs out."""
-    failure: TableError = Unavailable()
+    failure: TableError = Unavailable("the request ran out of time")
     unanswered = False
     for _ in backoff():
+        if time_left() < _SHORTEST_ATTEMPT_SECONDS:
+            break
         try:
             return operation(**request)
         except (exceptions.ClientError, exceptions.BotoCoreError) as error:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from memhold.deadlines import Deadline
 from memhold.table.base import Key, Row, Table
 
 _MAX_ROWS = 10_000
@@ -17,12 +18,11 @@ class Leases:
     def __init__(self, table: Table, seconds: float) -> None:
         self._table = table
         self._seconds = seconds
-        self._held: dict[Key, tuple[float, Row]] = {}
+        self._held: dict[Key, tuple[Deadline, Row]] = {}
 
     def held(self, keys: Iterable[Key]) -> dict[Key, Row]:
         """Return those of the rows that need no read."""
-        now = time.monotonic()
-        return {key: lease[1] for key in keys if (lease := self._held.get(key)) and lease[0] > now}
+        return {key: lease[1] for key in keys if (lease := self._held.get(key)) and not lease[0].has_passed}
 
     def read(self, keys: list[Key], *, fresh: Iterable[Key] = ()) -> dict[Key, Row]:
         """Read in at most one round trip. The `fresh` rows ride along, and are never cached. Nor is a miss."""
@@ -31,7 +31,7 @@ class Leases:
         rows = self.held(keys)
         missing = [key for key in keys if key not in rows]
         # From before the read is sent: the row may change while the reply is on its way.
-        until = time.monotonic() + self._seconds
+        until = Deadline(self._seconds)
         if wanted := [*missing, *fresh]:
             rows.update(self._table.get_many(wanted))
         if len(self._held) > _MAX_ROWS:

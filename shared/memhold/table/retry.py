@@ -5,20 +5,20 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from memhold.deadlines import Deadline, time_left
 from memhold.table.base import Conflict
 
 T = TypeVar("T")
 
-# Leaves the last attempt time to finish within API Gateway's 30 s.
 CONFLICT_PATIENCE_SECONDS = 15.0
 
 
 def attempts(patience: float, *, first_pause: float, longest_pause: float) -> Iterator[None]:
     """Yield once for each attempt, with a random and growing pause between, for about `patience` seconds."""
-    give_up = time.monotonic() + patience
+    give_up = Deadline(time_left(patience))
     pause = first_pause
     yield
-    while time.monotonic() < give_up:
+    while not give_up.has_passed:
         time.sleep(random.uniform(0, pause))
         pause = min(2 * pause, longest_pause)
         yield

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,10 +17,12 @@ from memhold.table.base import (
     Put,
     Row,
     Table,
-    Throttled,
+    TableError,
     Write,
+    new_id,
 )
 from memhold.table.sqlite_connections import Connections
+from memhold.table.sqlite_scrubbing import Scrubber
 
 # `rows` keeps its rowid: a WITHOUT ROWID table reads large values whole each time it compares their keys.
 _SCHEMA = """
@@ -30,6 +33,8 @@ CREATE INDEX IF NOT EXISTS rows_by_ttl ON rows (ttl) WHERE ttl IS NOT NULL;
 CREATE TABLE IF NOT EXISTS changes (
     id INTEGER PRIMARY KEY, pk TEXT NOT NULL, sk TEXT NOT NULL, stamp TEXT NOT NULL, expired BLOB
 );
+-- Has a row while the file may hold erased text. A file of 0.1.0, which kept no such note, starts with one.
+CREATE TABLE IF NOT EXISTS erasure AS SELECT 'upgrade' AS id, FALSE AS rewritten FROM rows LIMIT 1;
 """
 _PUT = """
 INSERT INTO rows VALUES (?, ?, ?, ?, ?)
@@ -46,11 +51,19 @@ class SqliteTable(Table):
     def __init__(self, path: Path, *, watched: tuple[str, ...] = ()) -> None:
         self.path = path
         self._watched = watched
-        self._connections = Connections(path)
         self._last_read: list[tuple[int, str]] = []
-        with self._connections.borrow() as database:
-            database.execute("PRAGMA journal_mode = WAL")
-            database.executescript(_SCHEMA)
+        self._open()
+
+    @property
+    def is_damaged(self) -> bool:
+        return self._connections.met_damage or self._connections.file_is_gone
+
+    def start_afresh(self) -> None:
+        """Replace a damaged file with an empty one. If another server has just done so, open that one."""
+        if not (self._connections.file_is_gone and self.path.exists()):
+            remove_file(self.path)
+        self.close()
+        self._open()
 
     def get_many(self, keys: Iterable[Key]) -> dict[Key, Row]:
         keys = list(keys)
@@ -103,12 +116,20 @@ class SqliteTable(Table):
                         raise Conflict("a condition failed")
             rows = [write.row for write in writes if isinstance(write, Put)]
             self._apply(database, rows, [write.key for write in writes if isinstance(write, Delete)])
+            if any(isinstance(write, Put | Delete) and write.erases for write in writes):
+                _note_erasure(database)
 
     def write_many(self, *, put: Sequence[Row] = (), delete: Sequence[Key] = ()) -> None:
         limits.check_writes(put, delete)
         if put or delete:
             with self._connections.transaction() as database:
                 self._apply(database, put, delete)
+
+    def erase(self, keys: Sequence[Key] = ()) -> None:
+        limits.check_writes((), keys)
+        with self._connections.transaction() as database:
+            self._apply(database, (), keys)
+            _note_erasure(database)
 
     def read(self) -> list[Change]:
         with self._connections.borrow() as database:
@@ -136,19 +157,28 @@ class SqliteTable(Table):
             )
             return database.execute(f"DELETE FROM rows WHERE rowid IN ({due})", bounds).rowcount
 
-    def scrub(self) -> None:
-        """Rewrite the file and empty its log, so that neither holds a deleted row's bytes. Writers wait meanwhile.
-
-        `secure_delete` would not do: it misses the copies that SQLite leaves when it moves rows between pages.
-        """
-        with self._connections.write_lock, self._connections.borrow() as database:
-            database.execute("VACUUM")
-            blocked, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if blocked:
-            raise Throttled("a reader holds the log")
+    def is_empty(self) -> bool:
+        with self._connections.borrow() as database:
+            return not database.execute("SELECT 1 FROM rows LIMIT 1").fetchall()
 
     def close(self) -> None:
         self._connections.close()
+
+    def _open(self) -> None:
+        # Not `touch` on a file that exists: closing any descriptor of it would drop this process's SQLite locks.
+        with suppress(FileExistsError):
+            self.path.touch(mode=0o600, exist_ok=False)
+        connections = Connections(self.path)
+        try:
+            with connections.borrow() as database:
+                database.execute("PRAGMA journal_mode = WAL")
+                database.executescript(_SCHEMA)
+                # So that damage shows now, where it can.
+                database.execute("SELECT 1 FROM rows LIMIT 1").fetchall()
+        except TableError:
+            connections.close()
+            raise
+        self._connections, self.scrubber = connections, Scrubber(self.path, connections)
 
     def _apply(self, database: sqlite3.Connection, rows: Sequence[Row], deleted: Sequence[Key]) -> None:
         database.executemany(_PUT, [(*row.key, row.stamp, row.ttl, row.data) for row in rows])
@@ -156,6 +186,22 @@ class SqliteTable(Table):
             database.executemany("DELETE FROM rows WHERE pk = ? AND sk = ?", deleted)
         if changes := [(*row.key, row.stamp) for row in rows if row.key.partition.startswith(self._watched)]:
             database.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, NULL)", changes)
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """Write the rows as of one moment, and no deleted bytes, to an empty file. Writers do not wait for this."""
+    with closing(Connections(source)) as connections, connections.borrow() as database:
+        database.execute("VACUUM INTO ?", (str(target),))
+
+
+def remove_file(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+def _note_erasure(database: sqlite3.Connection) -> None:
+    database.execute("DELETE FROM erasure")
+    database.execute("INSERT INTO erasure VALUES (?, FALSE)", (new_id(),))
 
 
 @cache

@@ -6,12 +6,11 @@ from msgspec.structs import replace
 
 from memhold.access.gate import ScopeAccess
 from memhold.backend import Backend
-from memhold.conversations.models import MAX_APPENDED_ITEMS
 from memhold.conversations.repository import ConversationRepository, Details, Head
 from memhold.errors import AlreadyExists
 from memhold.fields import to_ms
 from memhold.itemlog.records import StoredItem
-from memhold.itemlog.writing import Append, NewItem, item_removal
+from memhold.itemlog.writing import ITEMS_PER_TRANSACTION, Append, NewItem, item_removal
 from memhold.scopes.repository import ScopeRepository
 from memhold.stores.repository import StoreRepository
 from memhold.table.base import ABSENT, Conflict, Write
@@ -41,7 +40,7 @@ class ConversationImport(LogImport):
         head = Head(self._incoming.id, self._access.store.full_name, self._space, log, self._vacate(found))
         progress = Progress(log.id, outcome=Outcome.CREATED)
         details = Details(self._incoming.metadata, self._incoming.scope_kind, self._external_id(progress))
-        first = items[:MAX_APPENDED_ITEMS]
+        first = items[:ITEMS_PER_TRANSACTION]
         ledger = Ledger(label=label_of(details.metadata)).put(self._space, log, self._exported_at, added=len(first))
         self._conversations.create(
             head, details, AppendWith(self._backend, first, ledger), self._access.store.retention
@@ -107,7 +106,7 @@ class ConversationImport(LogImport):
         if head is None or head.space != self._space or not self._still_there(head.log, progress):
             raise gone_meanwhile()
         if progress.number == head.log.length:
-            return self._append(head, progress, items[:MAX_APPENDED_ITEMS])
+            return self._append(head, progress, items[:ITEMS_PER_TRANSACTION])
         return self._compare(head, progress, items[:_COMPARED_PER_STEP], ends=len(items) <= _COMPARED_PER_STEP)
 
     def _append(self, head: Head, progress: Progress, items: Sequence[NewItem]) -> Progress:

@@ -11,7 +11,10 @@ from memhold.backend import Backend
 from memhold.entries.records import StoredEntry
 from memhold.entries.repository import EntryRepository
 from memhold.entries.transaction import EntryChanges
+from memhold.entries.trash import trash_key
 from memhold.fields import to_ms
+from memhold.scopes.space import Space
+from memhold.stores.retention import Window
 from memhold.table.base import Conflict, new_id
 from memhold.table.retry import retry_conflicts
 from memhold.transfer.models import ImportedEntry, Outcome
@@ -29,28 +32,49 @@ class EntryImporter:
 
         def attempt() -> list[Outcome]:
             now = self._backend.clock()
-            found = self._entries.get_many(space, [entry.path for entry in entries])
-            live = [entry for entry in found.values() if entry.is_live(now)]
+            slots = self._entries.slots(space, [entry.path for entry in entries])
+            live = [slot.entry for slot in slots.values() if slot.entry and slot.entry.is_live(now)]
             current = {entry.path: entry for entry in self._entries.with_contents(space, live)}
             if any(entry.path not in current or current[entry.path].stamp != entry.stamp for entry in live):
                 raise Conflict("an entry changed while its contents were read")
             changes, outcomes = EntryChanges(self._backend, space, access.store.retention), []
             for entry in entries:
                 incoming, here = _to_stored(entry, access.identity.principal), current.get(entry.path)
-                outcomes.append(outcome := _compare(incoming, here, now, overwrite))
-                if outcome in _WRITTEN:
-                    changes.put(_following(here, entry, incoming) if here else incoming, found.get(entry.path))
+                if entry.delete_time:
+                    outcomes.append(self._add_to_trash(changes, space, incoming, access.store.retention.trash))
+                    continue
+                outcomes.append(outcome := _compare(incoming, here, now, overwrite, is_note=_is_note(entry)))
+                if outcome is Outcome.CREATED:
+                    changes.add(incoming, slots[entry.path])
+                elif outcome is Outcome.UPDATED and here:
+                    changes.update(_following(here, entry, incoming), here)
             if not _WRITTEN.isdisjoint(outcomes):
                 changes.commit()
             return outcomes
 
         return retry_conflicts(attempt)
 
+    def _add_to_trash(self, changes: EntryChanges, space: Space, entry: StoredEntry, window: Window) -> Outcome:
+        now = self._backend.clock()
+        if not (entry.is_live(now) and window.keeps(entry.replaced_at or 0, window.floor_ms, now)):
+            return Outcome.EXPIRED
+        if self._backend.table.get(trash_key(space, entry)):
+            return Outcome.UNCHANGED
+        changes.add_to_trash(entry)
+        return Outcome.CREATED
+
 
 _WRITTEN = frozenset({Outcome.CREATED, Outcome.UPDATED})
 
 
-def _compare(incoming: StoredEntry, here: StoredEntry | None, now_ms: int, overwrite: bool) -> Outcome:
+def _is_note(entry: ImportedEntry) -> bool:
+    """Its time is a file's, which a copy, a checkout or an unpacked archive can set to anything."""
+    return entry.version is None and entry.create_time is None
+
+
+def _compare(
+    incoming: StoredEntry, here: StoredEntry | None, now_ms: int, overwrite: bool, *, is_note: bool
+) -> Outcome:
     if here is None:
         return Outcome.CREATED if incoming.is_live(now_ms) else Outcome.EXPIRED
     digest = _digest(here)
@@ -63,8 +87,9 @@ def _compare(incoming: StoredEntry, here: StoredEntry | None, now_ms: int, overw
     if here.imported is None:
         return Outcome.UPDATED if _is_later_version(incoming, here) else Outcome.KEPT
     # Times alone cannot tell: a fresh checkout dates an old note today, after the edit that an agent made here.
-    edited_here = digest != here.imported
-    return Outcome.KEPT if edited_here or incoming.updated_at < here.updated_at else Outcome.UPDATED
+    if digest != here.imported:
+        return Outcome.KEPT
+    return Outcome.OLDER if incoming.updated_at < here.updated_at and not is_note else Outcome.UPDATED
 
 
 def _is_later_version(incoming: StoredEntry, here: StoredEntry) -> bool:
@@ -83,6 +108,7 @@ def _to_stored(entry: ImportedEntry, principal: str) -> StoredEntry:
         updated_at=to_ms(entry.update_time),
         updated_by=principal,
         expires_at=to_ms(entry.expire_time) if entry.expire_time else None,
+        replaced_at=to_ms(entry.delete_time) if entry.delete_time else None,
     )
     return replace(stored, imported=_digest(stored))
 
@@ -95,6 +121,7 @@ def _following(here: StoredEntry, entry: ImportedEntry, incoming: StoredEntry) -
         version=max(incoming.version, here.version + 1),
         oldest_version=here.oldest_version,
         created_at=incoming.created_at if entry.create_time else here.created_at,
+        updated_at=max(incoming.updated_at, here.updated_at + 1) if _is_note(entry) else incoming.updated_at,
     )
 
 

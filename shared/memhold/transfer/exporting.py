@@ -1,5 +1,6 @@
 """Reading a store through Memhold's own API, as the lines of an export."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -28,7 +29,7 @@ def export_store(client: MemoryClient, store: str, scopes: Sequence[str] = ()) -
             raise NotFound(f"scope {name}")
     for name in scopes or client.list_scopes(store):
         bound = client.bind(store=store, scope=name)
-        yield from (entry_line(name, entry) for entry in listed_entries(client, store, name, view="full"))
+        yield from _entries(client, store, name)
         yield from _conversations(bound, name)
         for workflow in bound.list_workflows():
             yield from _block_records(bound, name, workflow)
@@ -43,12 +44,17 @@ def header_line(client: MemoryClient, store: str) -> Line:
 
 def entry_line(scope: str, entry: Mapping[str, Any]) -> Line:
     fields = {**entry, "scope": scope, "contents": entry.get("contents") or ""}
-    return line("entry", **_known(fields | {"description": entry.get("description") or None}, ImportedEntry))
+    return line(
+        "deleted_entry" if entry.get("delete_time") else "entry",
+        **_known(fields | {"description": entry.get("description") or None}, ImportedEntry),
+    )
 
 
-def listed_entries(client: MemoryClient, store: str, scope: str, **query: str) -> Iterator[dict[str, Any]]:
+def listed_entries(
+    client: MemoryClient, store: str, scope: str, verb: str = "", **query: str
+) -> Iterator[dict[str, Any]]:
     while True:
-        page = client.request("GET", fill(f"{STORE}/entries", store=store), query={"scope": scope, **query})
+        page = client.request("GET", fill(f"{STORE}/entries{verb}", store=store), query={"scope": scope, **query})
         yield from page.get("entries") or ()
         if not page.get("next_page_token"):
             return
@@ -65,6 +71,26 @@ def item_lines(client: MemoryClient, conversation_id: str) -> Iterator[Line]:
         if not page.get("has_more"):
             return
         query["after"] = _advanced(query.get("after"), page.get("last_id") or (items[-1]["id"] if items else None))
+
+
+def _entries(client: MemoryClient, store: str, scope: str) -> Iterator[Line]:
+    # For each path that is written, when its entry was created. As hashes, so that memory stays nearly level.
+    written: dict[bytes, int] = {}
+    for entry in listed_entries(client, store, scope, view="full"):
+        written[_digest(entry["path"])] = hash(entry["create_time"])
+        yield entry_line(scope, entry)
+    yield from (entry_line(scope, entry) for entry in listed_entries(client, store, scope, ":trash", view="full"))
+    # Last, since a rename or an undelete can carry an entry past either listing.
+    for entry in listed_entries(client, store, scope, view="full", moved="true"):
+        if (created := written.get(path := _digest(entry["path"]))) is None:
+            written[path] = hash(entry["create_time"])
+            yield entry_line(scope, entry)
+        elif created != hash(entry["create_time"]):
+            raise TransferError(f"another entry was moved to {entry['path']} in scope {scope} meanwhile; export again")
+
+
+def _digest(path: str) -> bytes:
+    return hashlib.blake2b(path.encode(), digest_size=12).digest()
 
 
 def _conversations(client: MemoryClient, scope: str) -> Iterator[Line]:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from memhold.fields import Count, Model, StrictModel
 from memhold.stores.models import StoreSettings
 from memhold.transfer.models import (
+    DeletedEntry,
     ImportedBlockRecord,
     ImportedConversation,
     ImportedEntry,
@@ -41,6 +42,7 @@ class End(StrictModel):
 LINE_TYPES: dict[str, type[Model]] = {
     "header": Header,
     "entry": ImportedEntry,
+    "deleted_entry": DeletedEntry,
     "conversation": ImportedConversation,
     "item": ItemLine,
     "block_record": ImportedBlockRecord,

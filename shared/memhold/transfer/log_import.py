@@ -13,6 +13,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
+import msgspec
+
 from memhold.access.gate import Gate, ScopeAccess
 from memhold.backend import Backend
 from memhold.deadlines import Deadline
@@ -21,7 +23,6 @@ from memhold.fields import to_ms
 from memhold.itemlog.reading import LogReader
 from memhold.itemlog.records import Log, StoredItem
 from memhold.itemlog.writing import NewItem
-from memhold.stores.retention import Retention
 from memhold.table.base import REFUSALS
 from memhold.table.retry import retry_conflicts
 from memhold.transfer.ledger import Ledger
@@ -94,7 +95,7 @@ class LogImport(ABC):
                 if moved_on:
                     break
                 raise
-            if deadline.seconds_left <= 0:
+            if deadline.has_passed:
                 break
         return ImportedLog(
             outcome=progress.outcome,
@@ -114,12 +115,8 @@ class LogImport(ABC):
         """Move on in one history or both, with at most one transaction."""
 
     def _new_log(self, created: datetime) -> Log:
-        # The floor is for what expired here under an earlier TTL. Only the current TTL may turn an import away.
-        retention = self._access.store.retention
-        log = Log(Log.new(0).id, 0, to_ms(created), self._written_at)
-        if log.is_live(Retention(conversation_ttl_seconds=retention.conversation_ttl_seconds), self._backend.clock()):
-            return log.written(retention.conversation_floor_ms + 1)
-        return log
+        log = Log.new(self._written_at, self._access.store.retention)
+        return msgspec.structs.replace(log, created_at=to_ms(created))
 
     def _is_live(self, log: Log) -> bool:
         return log.is_live(self._access.store.retention, self._backend.clock())

@@ -35,6 +35,8 @@ class Outcome(StrEnum):
     UNCHANGED = "unchanged"
     # The store differs from the import, and was left as it is.
     KEPT = "kept"
+    # The same, because a later export has been imported.
+    OLDER = "older"
     DELETED = "deleted"
     EXPIRED = "expired"
 
@@ -48,6 +50,11 @@ class ImportedEntry(StrictModel):
     create_time: WriteTime | None = None
     update_time: WriteTime
     expire_time: Time | None = None
+    delete_time: WriteTime | None = Field(None, description="With this, the entry goes into the trash.")
+
+
+class DeletedEntry(ImportedEntry):
+    delete_time: WriteTime
 
 
 class ImportedConversation(StrictModel):

@@ -140,7 +140,7 @@ class _Structure:
                         f"counts {line.lines} lines, and the file has {self.lines}: some were lost or added "
                         "(if that was on purpose, correct `lines`)"
                     )
-            case ImportedEntry() if self._repeats("entry", line.scope, line.path):
+            case ImportedEntry() if not line.delete_time and self._repeats("entry", line.scope, line.path):
                 return "repeats the scope and path of an earlier entry"
             case ImportedConversation() if self._repeats("conversation", line.id):
                 return "repeats the id of an earlier conversation"

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from memhold.transfer.models import Outcome
 
-ENTRIES, CONVERSATIONS, ITEMS, RECORDS, MESSAGES = KINDS = (
+ENTRIES, DELETED_ENTRIES, CONVERSATIONS, ITEMS, RECORDS, MESSAGES = KINDS = (
     "entries",
+    "deleted entries",
     "conversations",
     "items",
     "block records",

@@ -27,7 +27,7 @@ from memhold.transfer.models import (
     Outcome,
     Upload,
 )
-from memhold.transfer.report import CONVERSATIONS, ENTRIES, ITEMS, MESSAGES, RECORDS, Report
+from memhold.transfer.report import CONVERSATIONS, DELETED_ENTRIES, ENTRIES, ITEMS, MESSAGES, RECORDS, Report
 
 T = TypeVar("T")
 
@@ -35,6 +35,7 @@ T = TypeVar("T")
 _BATCH_BYTES = 1_000_000
 # The rest of a body is room for the conversation's metadata.
 _LARGEST_INLINE_ITEM = MAX_BODY_BYTES - 100_000
+_REASONS_TO_KEEP = {Outcome.KEPT: "the store has changes of its own", Outcome.OLDER: "a later export was imported"}
 
 
 class Sender:
@@ -52,10 +53,13 @@ class Sender:
             while batch:
                 request = ImportEntries(entries=batch, overwrite=self._overwrite)
                 outcomes = self._client.import_entries(self._store, request).outcomes
-                self.report.counts[ENTRIES].update(outcomes)
                 for entry, outcome in zip(batch, outcomes, strict=False):
-                    if outcome is Outcome.KEPT:
-                        self._kept(f"entry {entry.path} in scope {entry.scope}", "the store has changes of its own")
+                    reason = _REASONS_TO_KEEP.get(outcome)
+                    self.report.counts[DELETED_ENTRIES if entry.delete_time else ENTRIES][
+                        Outcome.KEPT if reason else outcome
+                    ] += 1
+                    if reason:
+                        self._kept(f"entry {entry.path} in scope {entry.scope}", reason)
                 batch = batch[len(outcomes) :]
 
     def conversation(

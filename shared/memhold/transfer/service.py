@@ -7,7 +7,6 @@ from memhold.access.gate import Gate, ScopeAccess
 from memhold.access.privileges import Privilege
 from memhold.backend import Backend
 from memhold.deadlines import Deadline
-from memhold.entries.models import MAX_BATCH_ENTRIES
 from memhold.errors import InvalidParameter
 from memhold.itemlog.writing import NewItem
 from memhold.table.base import REFUSALS
@@ -28,6 +27,8 @@ from memhold.transfer.models import (
 from memhold.transfer.uploads import read_upload, save_part
 
 _NEEDS = (Privilege.MANAGE, Privilege.WRITE)
+# Each takes up to three of its 100 writes.
+_ENTRIES_PER_TRANSACTION = 31
 
 
 class ImportService:
@@ -57,7 +58,7 @@ class ImportService:
                 if outcomes:
                     break
                 raise
-            if deadline.seconds_left <= 0:
+            if deadline.has_passed:
                 break
         return ImportedEntries(outcomes=outcomes)
 
@@ -91,7 +92,7 @@ def _transactions(entries: Sequence[ImportedEntry]) -> Iterator[list[ImportedEnt
     run: dict[str, ImportedEntry] = {}
     scope = None
     for entry in entries:
-        if run and (entry.scope != scope or entry.path in run or len(run) == MAX_BATCH_ENTRIES):
+        if run and (entry.scope != scope or entry.path in run or len(run) == _ENTRIES_PER_TRANSACTION):
             yield list(run.values())
             run = {}
         run[entry.path], scope = entry, entry.scope

@@ -12,7 +12,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from memhold.access.caller import Caller
 from memhold.access.gate import Gate
 from memhold.backend import Backend
+from memhold.deadlines import time_limit
 from memhold.errors import InvalidParameter, MemholdError, NotFound, Unauthenticated
+from memhold.settings import REQUEST_SECONDS
 from memhold.web.blocking import run_blocking
 from memhold.web.errors import MethodNotAllowed, error_response
 from memhold.web.parsing import read_body, read_caller, read_fields, read_token
@@ -65,7 +67,8 @@ class _Resource:
                 if token and _may_be_large(request):
                     await run_blocking(scope, partial(self._backend.service(Gate).identify, Caller(token)))
                 answer = partial(self._answer, endpoint, request, token, await read_body(request) if token else b"")
-                response = await run_blocking(scope, answer)
+                with time_limit(REQUEST_SECONDS):
+                    response = await run_blocking(scope, answer)
             except ClientDisconnect:
                 response = error_response(InvalidParameter("body", "was cut off"), scope["path"])
             except Exception as error:

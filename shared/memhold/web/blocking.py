@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from starlette.types import Scope
@@ -20,4 +21,4 @@ _THREADS = ThreadPoolExecutor(40, "memhold-request")
 async def run_blocking(scope: Scope, work: Callable[[], T]) -> T:
     if scope.get("state", {}).get(OWN_LOOP):
         return work()
-    return await asyncio.get_running_loop().run_in_executor(_THREADS, work)
+    return await asyncio.get_running_loop().run_in_executor(_THREADS, copy_context().run, work)

@@ -1,19 +1,27 @@
-"""The routes that need no token. Neither reads a table."""
+"""The routes that need no token."""
 
+from typing import Literal
+
+from memhold.errors import TemporarilyUnavailable
 from memhold.fields import Empty, Model
+from memhold.health import HealthCheck
 from memhold.web.router import Router
 
 router = Router("discovery")
 
 
 class Health(Model):
-    status: str
+    status: Literal["ok", "degraded"]
+    problems: list[str] | None = None
 
 
 @router.get("/health")
-def get_health() -> Health:
-    """Say that the server answers."""
-    return Health(status="ok")
+def get_health(health: HealthCheck) -> Health:
+    """Say whether all is well. A server that cannot read or write answers 503."""
+    can_serve, problems = health.verdict()
+    if not can_serve:
+        raise TemporarilyUnavailable("; ".join(problems))
+    return Health(status="degraded", problems=problems) if problems else Health(status="ok")
 
 
 @router.get("/.well-known/databricks-config")

@@ -16,7 +16,8 @@ from memhold.web.families import endpoints
 
 
 def api_handler(family: str) -> Handler:
-    app = create_app(open_dynamodb(Settings.from_environment()), endpoints(family))
+    backend = open_dynamodb(Settings.from_environment())
+    app = create_app(backend, endpoints(family))
     # Lambda sends a process one request at a time.
     route: str | None = None
 
@@ -40,4 +41,4 @@ def api_handler(family: str) -> Handler:
         count("BusyReplies", int(reply["statusCode"] == 429))
         return reply
 
-    return as_lambda(handle)
+    return as_lambda(handle, backend)

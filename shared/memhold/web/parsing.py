@@ -26,11 +26,13 @@ def read_token(request: Request) -> str:
 
 
 def read_caller(request: Request, token: str) -> Caller:
+    attempt = request.headers.get("x-stainless-retry-count", "")
     return Caller(
         token,
         store=_header(request, "X-Memory-Store", check_name),
         scope=_header(request, "X-Memory-Scope", check_id),
         idempotency_key=_header(request, "Idempotency-Key", _check_key),
+        attempt=int(attempt) if attempt.isdecimal() and len(attempt) < 5 else None,
     )
 
 

@@ -105,5 +105,5 @@ class Router:
     def patch(self, path: str, *, idempotent: bool = False) -> Callable[[F], F]:
         return self.route("PATCH", path, idempotent=idempotent)
 
-    def delete(self, path: str) -> Callable[[F], F]:
-        return self.route("DELETE", path)
+    def delete(self, path: str, *, idempotent: bool = False) -> Callable[[F], F]:
+        return self.route("DELETE", path, idempotent=idempotent)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from memhold.backend import open_dynamodb
-from memhold.lambda_runtime import Event, Handler, as_lambda, count
+from memhold.lambda_runtime import Event, Handler, as_lambda
 from memhold.logs import logger
 from memhold.settings import Settings
 from memhold.worker.worker import Worker
@@ -13,14 +13,14 @@ SWEEP_SECONDS = 55
 
 
 def sweeper_handler() -> Handler:
-    worker = Worker(open_dynamodb(Settings.from_environment()))
+    backend = open_dynamodb(Settings.from_environment())
+    worker = Worker(backend)
 
     def handle(event: Event, context: Any) -> dict[str, Any]:
         failed_before = worker.jobs.failed
         outcome: dict[str, Any] = {"started": worker.sweep(SWEEP_SECONDS), "failed": worker.jobs.failed - failed_before}
         if outcome["started"]:
             logger.info("sweep", extra=outcome)
-        count("FailedJobs", outcome["failed"])
         return outcome
 
-    return as_lambda(handle)
+    return as_lambda(handle, backend)

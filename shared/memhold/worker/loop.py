@@ -4,17 +4,22 @@ import threading
 import time
 
 from memhold.backend import Backend
-from memhold.logs import log_failure
-from memhold.table.base import Change, ChangeFeed, TableError
+from memhold.deadlines import Deadline
+from memhold.health import HealthCheck
+from memhold.logs import log_failure, logger
+from memhold.search.jobs import CheckIndexes, queue_now
+from memhold.table.base import Change, ChangeFeed, StorageFull, TableError
 from memhold.table.sqlite import SqliteTable
+from memhold.troubles import Trouble
 from memhold.worker.worker import SLICE_SECONDS, Worker
 
 # A DynamoDB shard allows a few reads a second, and writes that gather cost less to index together.
 _POLL_SECONDS = 0.25
 _RETRY_SECONDS = 5.0
 _MAX_RETRIED_CHANGES = 10_000
-# Scrubbing holds up writers for a time that grows with the file, so it gets at most one part in this many of the time.
-_SCRUB_DUTY = 20
+_STUCK_SECONDS = 6 * SLICE_SECONDS
+# A job that failed is tried again within a minute, so this long without a failure means that all is well.
+_JOB_TROUBLE_SECONDS = 70.0
 
 
 def open_feed(backend: Backend) -> ChangeFeed:
@@ -32,38 +37,56 @@ class WorkerLoop:
         self._backend = backend
         self._feed = open_feed(backend)
         self._worker = backend.service(Worker)
+        self._health = backend.service(HealthCheck)
+        self._troubles = backend.troubles
         self._files = [table for table in (backend.table, backend.index) if isinstance(table, SqliteTable)]
         # On DynamoDB each sweep costs read units.
         self._sweep_seconds = 1.0 if self._files else 5.0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="memhold-worker", daemon=True)
         self._failed: list[Change] = []
-        self._retry_at = self._sweep_at = self._scrub_at = 0.0
-        # None, since the last server may have been killed between a purge and its scrub.
-        self._scrubbed_erasures: int | None = None
+        self._retry_at = self._sweep_at = self._scrub_at = self._jobs_well_at = 0.0
+        self._failed_jobs = 0
+        self._index_is_new = isinstance(backend.index, SqliteTable) and backend.index.is_empty()
 
     def start(self) -> None:
         self._thread.start()
 
     def stop(self) -> None:
+        """Leave each file whole by itself: scrubbed, and with no write in its log alone."""
         self._stopping.set()
         self._thread.join(2 * SLICE_SECONDS)
+        for file in self._files:
+            try:
+                file.scrubber.scrub()
+            except TableError as error:
+                log_failure("the last scrub", error)
+            file.close()
 
     def _run(self) -> None:
         pause = 0.0
         while not self._stopping.wait(pause):
-            try:
-                self._follow_feed()
-                if time.monotonic() >= self._sweep_at:
-                    self._sweep()
-                pause = _POLL_SECONDS
-            except Exception as error:
-                log_failure("the worker", error)
-                pause = _RETRY_SECONDS
-        try:
-            self._scrub()
-        except TableError as error:
-            log_failure("the last scrub", error)
+            self._health.worker_due = Deadline(_STUCK_SECONDS)
+            pause = _POLL_SECONDS
+            # One by one, since a step that keeps failing must not hold up the others.
+            for step in (self._mend_index, self._follow_feed, self._sweep, self._scrub):
+                try:
+                    step()
+                except Exception as error:
+                    log_failure("the worker", error)
+                    pause = _RETRY_SECONDS
+            self._troubles.set(Trouble.WorkerStuck, pause == _RETRY_SECONDS)
+
+    def _mend_index(self) -> None:
+        index = self._backend.index
+        if isinstance(index, SqliteTable) and index.is_damaged:
+            logger.warning("%s is damaged or gone; it is replaced", index.path)
+            index.start_afresh()
+            self._index_is_new = True
+        if self._index_is_new:
+            if any(self._worker.spaces()):
+                queue_now(self._backend, CheckIndexes())
+            self._index_is_new = False
 
     def _follow_feed(self) -> None:
         changes = self._feed.read()
@@ -72,23 +95,33 @@ class WorkerLoop:
         if failed := self._worker.handle(changes):
             self._failed = [*self._failed, *failed][-_MAX_RETRIED_CHANGES:]
             self._retry_at = time.monotonic() + _RETRY_SECONDS
+        self._troubles.set(Trouble.FailedRecords, bool(self._failed))
         self._feed.acknowledge()
 
     def _sweep(self) -> None:
+        if time.monotonic() < self._sweep_at:
+            return
         busy = self._worker.sweep(1.0)
         for file in self._files:
             busy += file.expire(self._backend.clock() // 1000)
         self._sweep_at = time.monotonic() + (0 if busy else self._sweep_seconds)
-        if time.monotonic() >= self._scrub_at:
-            self._scrub()
+        if self._worker.jobs.failed > self._failed_jobs:
+            self._failed_jobs, self._jobs_well_at = self._worker.jobs.failed, time.monotonic() + _JOB_TROUBLE_SECONDS
+        self._troubles.set(Trouble.FailedJobs, time.monotonic() < self._jobs_well_at)
+        if Trouble.EmbeddingFailures in self._troubles.current:
+            from memhold.search.embedding import Embeddings
+
+            self._backend.service(Embeddings).is_working()
 
     def _scrub(self) -> None:
-        erasures, started = self._worker.erasures, time.monotonic()
-        if erasures == self._scrubbed_erasures:
+        if time.monotonic() < self._scrub_at:
             return
-        try:
-            for file in self._files:
-                file.scrub()
-            self._scrubbed_erasures = erasures
-        finally:
-            self._scrub_at = time.monotonic() + _SCRUB_DUTY * (time.monotonic() - started)
+        self._scrub_at, lacks_room = time.monotonic() + 1, False
+        for file in self._files:
+            try:
+                file.scrubber.step()
+            except StorageFull as error:
+                lacks_room = True
+                if Trouble.NoRoomToScrub not in self._troubles.current:
+                    logger.warning("%s", error)
+        self._troubles.set(Trouble.NoRoomToScrub, lacks_room)

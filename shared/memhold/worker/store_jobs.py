@@ -12,7 +12,9 @@ from memhold.jobs.purge import drop_range
 from memhold.jobs.queue import JobQueue
 from memhold.scopes.repository import PurgeSpace, ScopeRepository
 from memhold.scopes.space import Section
-from memhold.stores.repository import ApplyRetention, PurgeStore
+from memhold.search.jobs import CheckIndexes
+from memhold.search.work import check_index
+from memhold.stores.repository import ApplyRetention, PurgeStore, StoreRepository
 from memhold.worker import features
 
 _SCOPES_PER_STEP = 100
@@ -45,3 +47,14 @@ def apply_retention(backend: Backend, job: ApplyRetention, deadline: Deadline) -
     jobs = [make(job.store_name, space) for space in spaces for make in features.ON_RETENTION_CHANGE]
     backend.table.write_many(put=[queue.put(each).row for each in jobs])
     return replace(job, after_scope=spaces[-1].scope) if len(spaces) == _SCOPES_PER_STEP else None
+
+
+def check_indexes(backend: Backend, job: CheckIndexes, deadline: Deadline) -> CheckIndexes | None:
+    for store in backend.service(StoreRepository).walk():
+        if store.full_name >= job.store_name:
+            after = job.after_scope if store.full_name == job.store_name else None
+            for space in backend.service(ScopeRepository).spaces(store.id, after=after):
+                check_index(backend, space)
+                if deadline.has_passed:
+                    return CheckIndexes(store.full_name, space.scope)
+    return None

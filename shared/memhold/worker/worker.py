@@ -7,7 +7,7 @@ from memhold.deadlines import Deadline
 from memhold.entries.history import tidy_expired_version
 from memhold.entries.pending import marked_space
 from memhold.entries.records import is_entry_key
-from memhold.entries.transaction import tidy_expired_entry
+from memhold.entries.transaction import tidy_expired_entry, tidy_expired_trash
 from memhold.itemlog.expiry import Expiry
 from memhold.itemlog.records import is_timer
 from memhold.jobs.queue import is_job
@@ -15,6 +15,7 @@ from memhold.jobs.runner import JobRunner
 from memhold.logs import log_failure
 from memhold.scopes.repository import PurgeSpace, ScopeRepository
 from memhold.scopes.space import Section, Space
+from memhold.search.jobs import CheckIndexes
 from memhold.stores.repository import ApplyRetention, PurgeStore, StoreRepository
 from memhold.table.base import Change
 from memhold.worker import features, store_jobs
@@ -26,7 +27,6 @@ SLICE_SECONDS = 5.0
 class Worker:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._expiries = 0
         self.jobs = JobRunner(
             backend,
             {
@@ -34,13 +34,9 @@ class Worker:
                 PurgeSpace: store_jobs.purge_space,
                 PurgeStore: store_jobs.purge_store,
                 ApplyRetention: store_jobs.apply_retention,
+                CheckIndexes: store_jobs.check_indexes,
             },
         )
-
-    @property
-    def erasures(self) -> int:
-        """Grows whenever users' text may have been removed."""
-        return self._expiries + self.jobs.erasures
 
     def handle(self, changes: Sequence[Change]) -> list[Change]:
         """Act on stream records, in any order and any number of times. Return those that failed, to be tried again."""
@@ -73,10 +69,10 @@ class Worker:
         if change.expired:
             if is_entry_key(change.key):
                 tidy_expired_entry(self._backend, change.expired)
-                self._expiries += 1
+            elif change.key.partition.startswith(f"{Section.TRASH}#"):
+                tidy_expired_trash(self._backend, change.expired)
             elif change.key.partition.startswith(f"{Section.HISTORY}#"):
                 tidy_expired_version(self._backend, change.expired)
-                self._expiries += 1
             elif is_timer(change.key):
                 self._backend.service(Expiry).fire(change.expired)
         elif is_job(change.key):

@@ -31,7 +31,7 @@ class EntryRules(Machine):
         reply = api.post(entries_of(place[0]), path=path, contents=text, overwrite=overwrite, expire_time=time)
         expect(reply, 409 if path in scope.entries and not overwrite else 200)
         if path not in scope.entries:
-            scope.entries[path] = Entry(text, expires_at)
+            scope.arrive(path, Entry(text, expires_at))
         elif overwrite:
             scope.entries[path].rewrite(text, self.clock())
             scope.entries[path].expires_at = expires_at
@@ -42,8 +42,8 @@ class EntryRules(Machine):
         texts, taken = {path: self.new_text(large) for path in some}, scope.entries.keys() & some
         batch = [{"path": path, "contents": text} for path, text in texts.items()]
         expect(api.post(f"{entries_of(place[0])}:batchCreate", entries=batch), 409 if taken else 200)
-        if not taken:
-            scope.entries |= {path: Entry(text) for path, text in texts.items()}
+        for path, text in {} if taken else texts.items():
+            scope.arrive(path, Entry(text))
 
     @rule(place=places, choice=choices, large=st.booleans(), version=st.sampled_from([None, None, 1, 2]))
     def add_line(self, place, choice, large, version):
@@ -63,11 +63,11 @@ class EntryRules(Machine):
 
     @rule(place=places, choice=choices, new_path=paths)
     def rename_entry(self, place, choice, new_path):
-        (api, path, entry), entries = self._entry(place, choice), self.at(place)[1].entries
+        (api, path, entry), scope = self._entry(place, choice), self.at(place)[1]
         reply = api.post(f"{entries_of(place[0])}:rename", path=path, new_path=new_path)
-        expect(reply, status := 404 if not entry else 409 if new_path in entries else 200)
+        expect(reply, status := 404 if not entry else 409 if new_path in scope.entries else 200)
         if status == 200:
-            entries[new_path] = entries.pop(path)
+            scope.arrive(new_path, scope.leave(path), self.clock())
 
     @rule(place=places, choice=choices, version=st.integers(1, 3))
     def restore_entry(self, place, choice, version):
@@ -86,9 +86,32 @@ class EntryRules(Machine):
 
     @rule(place=places, choice=choices)
     def delete_entry(self, place, choice):
-        api, path, entry = self._entry(place, choice)
+        (api, path, entry), scope = self._entry(place, choice), self.at(place)[1]
         expect(api.delete(entries_of(place[0]), path=path), 200 if entry else 404)
-        self.at(place)[1].entries.pop(path, None)
+        if entry:
+            scope.trash.append((path, scope.leave(path), self.clock()))
+
+    @rule(place=places, path=paths)
+    def purge_entry(self, place, path):
+        api, scope = self.at(place)
+        others = [each for each in scope.trash if each[0] != path]
+        status = api.delete(entries_of(place[0]), path=path, purge=True).status_code
+        # A row whose time is up may still be there to remove.
+        assert status == 200 or (status == 404 and path not in scope.entries and others == scope.trash)
+        scope.trash = others
+        if path in scope.entries:
+            scope.leave(path)
+
+    @rule(place=places, choice=choices)
+    def undelete_entry(self, place, choice):
+        api, scope = self.at(place)
+        path = pick([each[0] for each in scope.trash] or _PATHS, choice)
+        last = next((each for each in reversed(scope.trash) if each[0] == path), None)
+        reply = api.post(f"{entries_of(place[0])}:undelete", path=path)
+        expect(reply, status := 404 if not last else 409 if path in scope.entries else 200)
+        if status == 200:
+            scope.trash.remove(last)
+            scope.arrive(path, last[1], self.clock())
 
     def check(self, place):
         super().check(place)
@@ -96,6 +119,9 @@ class EntryRules(Machine):
         wanted = {path: entry.contents for path, entry in sorted(scope.entries.items())}
         listed = ok(api.get(url, view="full"))["entries"]
         assert [(entry["path"], entry["contents"]) for entry in listed] == list(wanted.items())
+        trash = ok(api.get(f"{url}:trash", view="full"))["entries"]
+        deleted = sorted(scope.trash, key=lambda each: (each[0], -each[2]))
+        assert [(each["path"], each["contents"]) for each in trash] == [(path, e.contents) for path, e, _ in deleted]
         for path, entry in scope.entries.items():
             versions = ok(api.get(f"{url}:history", path=path))["versions"]
             assert [(each["version"], each["contents"]) for each in versions] == sorted(entry.versions().items())[::-1]

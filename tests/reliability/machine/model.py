@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 _DAY_MS = 86_400_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     contents: str
     expires_at: int | None = None
@@ -17,6 +17,9 @@ class Entry:
     def rewrite(self, contents, now):
         self.earlier[self.version] = self.contents, now
         self.contents, self.version = contents, self.version + 1
+
+    def is_live(self, now):
+        return self.expires_at is None or self.expires_at > now
 
     def versions(self):
         return {number: text for number, (text, _) in self.earlier.items()} | {self.version: self.contents}
@@ -36,9 +39,27 @@ class Scope:
     entries: dict = field(default_factory=dict)
     conversations: dict = field(default_factory=dict)
     records: dict = field(default_factory=dict)
+    # Each deleted entry's path, itself and its time of deletion, oldest first.
+    trash: list = field(default_factory=list)
+    # The entry that last left each path, and its version then.
+    departed: dict = field(default_factory=dict)
+
+    def arrive(self, path, entry, now=None):
+        """An entry takes a version that no other has had at the path. `now` is for one that is not new."""
+        last, version = self.departed.get(path, (None, 0))
+        if entry.version <= version and not (last is entry and entry.version == version):
+            if now:
+                entry.earlier[entry.version] = entry.contents, now
+            entry.version = version + 1
+        self.entries[path] = entry
+
+    def leave(self, path):
+        entry = self.entries.pop(path)
+        self.departed[path] = entry, entry.version
+        return entry
 
     def texts(self):
-        for entry in self.entries.values():
+        for entry in [*self.entries.values(), *(entry for _, entry, _ in self.trash)]:
             yield from entry.versions().values()
         for history in [*self.conversations.values(), *self.records.values()]:
             yield from [*history.texts.values(), *history.metadata.values()]
@@ -53,8 +74,10 @@ class Store:
 
     def forget_expired(self, now):
         for scope in self.scopes.values():
-            _keep(scope.entries, lambda entry: entry.expires_at is None or entry.expires_at > now)
-            for entry in scope.entries.values():
+            for path in [path for path, entry in scope.entries.items() if not entry.is_live(now)]:
+                scope.leave(path)
+            scope.trash = [each for each in scope.trash if each[1].is_live(now) and each[2] + 7 * _DAY_MS > now]
+            for entry in [*scope.entries.values(), *(entry for _, entry, _ in scope.trash)]:
                 _keep(entry.earlier, lambda version: version[1] + self.history_days * _DAY_MS > now)
             for histories in (scope.conversations, scope.records) if self.conversation_ttl_seconds else ():
                 _keep(histories, lambda history: history.written_at + self.conversation_ttl_seconds * 1000 > now)

@@ -49,11 +49,13 @@ export function memory(place) {
   return loading(async () => show(await api.forUser(place).memory(place.item), hasDraft(place) ? "Edit" : "Text"));
 }
 
+const UNDO = "While the store's trash keeps it, `memhold entries undelete` brings it back.";
+
 function deleteButton(place, entry) {
   const ask = () =>
     confirmDanger({
       title: "Delete this memory?",
-      text: ["This removes ", h("code", {}, entry.path), " and its earlier versions. It cannot be undone."],
+      text: ["This removes ", h("code", {}, entry.path), " and its earlier versions. ", UNDO],
       label: "Delete",
       action: async () => {
         await api.forUser(place).remove(entry);

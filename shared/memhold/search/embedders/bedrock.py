@@ -11,12 +11,16 @@ import boto3
 import numpy as np
 from botocore.config import Config
 
+from memhold.deadlines import Deadline, time_left
+from memhold.search.embedding import PartlyEmbedded
 from memhold.search.segment import Array
 
 DEFAULT_MODEL = "amazon.titan-embed-text-v2:0"
 # Titan offers 256, 512 and 1,024. A search reads every vector of its scope, one byte a dimension.
 DIMENSIONS = 512
 _PARALLEL_CALLS = 8
+# Two attempts, and the pause between them. None is begun that could outlast the request.
+_LONGEST_CALL_SECONDS = 9
 
 
 class BedrockEmbedder:
@@ -31,8 +35,26 @@ class BedrockEmbedder:
         self._pool = ThreadPoolExecutor(_PARALLEL_CALLS)
 
     def embed(self, texts: Sequence[str]) -> Array:
+        vectors = np.zeros((len(texts), DIMENSIONS))
+        failures: list[Exception] = []
+        deadline = Deadline(time_left() - _LONGEST_CALL_SECONDS)
+
+        def fill(number: int) -> None:
+            # Once one call is throttled, more calls would only prolong it.
+            if not failures:
+                try:
+                    deadline.check()
+                    vectors[number] = self._invoke(texts[number])
+                except Exception as error:
+                    failures.append(error)
+
         # Titan takes one text a call. A query does not queue behind the indexer's batch.
-        return np.array(list(self._pool.map(self._invoke, texts) if len(texts) > 1 else map(self._invoke, texts)))
+        list((self._pool.map if len(texts) > 1 else map)(fill, range(len(texts))))
+        if failures and vectors.any():
+            raise PartlyEmbedded(vectors) from failures[0]
+        if failures:
+            raise failures[0]
+        return vectors
 
     def _invoke(self, text: str) -> list[float]:
         reply = self._client.invoke_model(
