@@ -5,6 +5,11 @@ ARCHITECTURE ?= arm64
 
 BIN := .venv/bin
 SAM := .tools/sam/bin/sam
+# More workers than cores, since many tests wait for a server.
+PARALLEL ?= -n $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
+WITHOUT_SDKS := $(addprefix tests/,api/test_requests.py api/test_serve.py api/test_connections.py blocks cli client/test_routes.py \
+	conversations/test_items.py entries mcp/test_tools.py mcp/test_transport.py search/test_matching.py \
+	stack/test_functions.py stack/test_time.py storage tenancy transfer/test_commands.py)
 
 # The layers' makefiles read ARCHITECTURE, so the libraries that they fetch match the functions that are deployed.
 export ARCHITECTURE
@@ -12,7 +17,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 export SAM_CLI_TELEMETRY := 0
 
-.PHONY: help serve test test-oldest-agents lint format bench build deploy local tools lock
+.PHONY: help serve test test-slow test-lowest test-oldest-agents lint format openapi bench build deploy local tools lock
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-20s%s\n", $$1, $$2}' Makefile
@@ -20,8 +25,14 @@ help:
 serve: .venv/runtime.installed ## Serve Memhold on this machine
 	$(BIN)/memhold serve $(ARGS)
 
-test: .venv/dev.installed .tools/ministack/installed ## Run the tests
-	$(BIN)/python -m pytest $(ARGS)
+test: .venv/dev.installed .tools/ministack/installed ## Run the tests, but for the slow ones
+	$(BIN)/python -m pytest $(PARALLEL) -m "not slow" $(ARGS)
+
+test-slow: .venv/dev.installed .tools/ministack/installed ## Run the slow tests: builds, installs and long sweeps
+	$(BIN)/python -m pytest $(PARALLEL) -m slow $(ARGS)
+
+test-lowest: .tools/lowest/memhold.installed .tools/ministack/installed ## Test with the lowest versions of the libraries
+	.tools/lowest/bin/python -m pytest $(PARALLEL) -m "not slow" -W default --disable-warnings $(WITHOUT_SDKS) $(ARGS)
 
 test-oldest-agents: .tools/oldest-agents/memhold.installed .tools/ministack/installed ## Test with the oldest Agents SDK
 	.tools/oldest-agents/bin/python -m pytest tests/conversations/test_agents_sdk.py $(ARGS)
@@ -36,6 +47,10 @@ lint: .venv/dev.installed $(SAM) ## Check style, types, layering and the templat
 format: .venv/dev.installed ## Format the code
 	$(BIN)/ruff check --select I --fix .
 	$(BIN)/ruff format .
+
+openapi: .venv/dev.installed ## Write docs/openapi.json again, after a route has changed
+	$(BIN)/python -c 'from memhold.api.docs import get_openapi_document as get; print(get().body.decode())' \
+		| $(BIN)/python -m json.tool --indent 1 > docs/openapi.json
 
 bench: .venv/dev.installed tools ## Run the benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -65,6 +80,8 @@ lock: .tools/uv/bin/uv ## Pin requirements/*.txt again: ARGS=--upgrade takes new
 	$(COMPILE) $(ANYWHERE) pyproject.toml --all-extras requirements/dev.in -o requirements/dev.txt
 	$(COMPILE) $(ANYWHERE) pyproject.toml -c requirements/dev.txt -o requirements/runtime.txt
 	$(COMPILE) $(ANYWHERE) pyproject.toml requirements/oldest-agents.in -o requirements/oldest-agents.txt
+	$(COMPILE) $(ANYWHERE) --resolution lowest-direct pyproject.toml requirements/lowest.in -o requirements/lowest.txt
+	$(COMPILE) $(ANYWHERE) --resolution lowest-direct shared/pyproject.toml -o requirements/lowest-client.txt
 	$(COMPILE) $(ANYWHERE) requirements/ministack.in -o requirements/ministack.txt
 	$(COMPILE) $(ANYWHERE) requirements/sam.in -o requirements/sam.txt
 	$(COMPILE) $(FOR_PEERS) requirements/peer-stores.in -o requirements/peer-stores.txt
@@ -88,7 +105,7 @@ lock: .tools/uv/bin/uv ## Pin requirements/*.txt again: ARGS=--upgrade takes new
 	$(@D)/bin/pip install --quiet --no-deps --requirement $<
 	@touch $@
 
-.tools/oldest-agents/memhold.installed: .tools/oldest-agents/installed pyproject.toml
+.tools/%/memhold.installed: .tools/%/installed pyproject.toml
 	$(@D)/bin/pip install --quiet --no-deps --editable .
 	@touch $@
 

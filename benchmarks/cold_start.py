@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from memhold.backend import open_dynamodb
+from memhold.runtime.backends import open_dynamodb
 from memhold.settings import Settings
 from tests.support.built import Build, Function, sam_build, why_not_buildable
 from tests.support.deployment import sample

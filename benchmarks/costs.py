@@ -12,8 +12,8 @@ from typing import NamedTuple
 from benchmarks import report
 from benchmarks.corpus import Prose
 from benchmarks.embedded import TOP_K, mint_app_token
-from memhold.backend import open_embedded
 from memhold.entries.models import MAX_BATCH_ENTRIES
+from memhold.runtime.backends import open_embedded
 from memhold.settings import Settings
 from tests.support.api import ENTRIES, Api, ok
 from tests.support.meter import Usage, forget_callers, metered

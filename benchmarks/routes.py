@@ -8,9 +8,9 @@ from functools import partial
 from benchmarks import report
 from benchmarks.connection import Connection
 from benchmarks.workload import COLUMNS, CONVERSATIONS, PERMISSIONS, SCOPE, Case, Workload, both_sizes
+from memhold.api.families import endpoints
 from memhold.entries.models import MAX_BATCH_ENTRIES
-from memhold.urls import BLOCK_MEMORY, IMPORT, MEMHOLD
-from memhold.web.families import endpoints
+from memhold.wire.urls import BLOCK_MEMORY, IMPORT, MEMHOLD
 from tests.support.api import ENTRIES, STORE, STORE_NAME, STORES, TOKENS
 
 _IMPORT = IMPORT.format(full_name=STORE_NAME)

@@ -14,8 +14,8 @@ from benchmarks import report
 from benchmarks.corpus import Note, Prose
 from benchmarks.embedded import Embedded, run_embedded
 from benchmarks.timing import in_turns, timed
-from memhold.transfer.lines import FORMAT, FORMAT_VERSION
-from memhold.transfer.writing import write_export
+from memhold.client.transfer.lines import FORMAT, FORMAT_VERSION
+from memhold.client.transfer.writing import write_export
 from tests.support.api import ENTRIES, STORE, STORE_NAME
 
 _SMALL, _LARGE = 10_000, 100_000

@@ -10,7 +10,7 @@ from benchmarks.connection import Connection
 from benchmarks.corpus import TEXT_BYTES, Prose
 from benchmarks.embedded import Embedded, run_embedded
 from benchmarks.timing import in_turns, timed
-from memhold.urls import BLOCK_MEMORY
+from memhold.wire.urls import BLOCK_MEMORY
 from tests.support.api import ENTRIES, STORE_NAME, STORES, TOKENS, UC
 
 SCOPE = "ann"

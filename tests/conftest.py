@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from moto import mock_aws
 
-from memhold.backend import open_dynamodb, open_embedded
+from memhold.runtime.backends import open_dynamodb, open_embedded
 from memhold.settings import Settings
 from tests.support.api import Api
 from tests.support.meter import metered

@@ -1,6 +1,6 @@
-from memhold.startup import starting_up
+from memhold.runtime.startup import starting_up
 
 with starting_up():
-    from memhold.worker.lambda_indexer import indexer_handler
+    from memhold.runtime.lambda_workers import indexer_handler
 
     handler = indexer_handler()

@@ -1,6 +1,6 @@
-from memhold.startup import starting_up
+from memhold.runtime.startup import starting_up
 
 with starting_up():
-    from memhold.web.lambda_api import api_handler
+    from memhold.runtime.lambda_api import api_handler
 
     handler = api_handler("stores")

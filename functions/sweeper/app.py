@@ -1,6 +1,6 @@
-from memhold.startup import starting_up
+from memhold.runtime.startup import starting_up
 
 with starting_up():
-    from memhold.worker.lambda_sweeper import sweeper_handler
+    from memhold.runtime.lambda_workers import sweeper_handler
 
     handler = sweeper_handler()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memhold.paging import Listing
+from memhold.wire.paging import PageTokens
 from tests.support.api import STORE, ok
 from tests.support.histories import MEMORY, add, contents, failed, memory_pages, records
 from tests.support.seeding import bound
@@ -86,7 +86,7 @@ def test_a_page_token_works_only_for_its_own_listing(split):
 def test_a_well_signed_token_with_a_bad_position_is_refused(api, cursor):
     api = bound(api, "ann")
     add(api, "c")
-    listing = Listing("blocks", ok(api.get(STORE))["memory_store_id"], "ann", ["default", "c", None, None], None)
+    listing = PageTokens("blocks", ok(api.get(STORE))["memory_store_id"], "ann", ["default", "c", None, None], None)
     ok(api.get(MEMORY, conversationId="c", pageToken=listing.token("c\x1fb")))
     assert failed(api.get(MEMORY, conversationId="c", pageToken=listing.token(cursor))).startswith("pageToken")
 

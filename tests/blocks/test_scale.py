@@ -3,10 +3,12 @@ from dataclasses import astuple
 
 import pytest
 
-from memhold.access.caller import Caller
-from memhold.blocks.models import AddMemory
-from memhold.blocks.writing import BlockWriter
-from memhold.table.base import Throttled
+from memhold.api.sim.access import open_blocks
+from memhold.blocks.keys import RecordId
+from memhold.runtime.wiring import Services
+from memhold.storage.table.base import Throttled
+from memhold.tenancy.identity import Caller
+from memhold.tenancy.privileges import Privilege
 from tests.support.api import Api, ok
 from tests.support.histories import MEMORY, add, contents, failed, memory_pages, pairs
 from tests.support.processes import ADMIN_TOKEN
@@ -23,10 +25,11 @@ LOOKUPS = [
 
 def fill(backend, count, blocks=1):
     """Add records in blocks named `Bulk`, without the cost of HTTP."""
+    services = Services(backend)
+    access = open_blocks(services.gate, Caller(ADMIN_TOKEN), "default", Privilege.WRITE, services.stores)
     for number in range(count):
-        fields = {"conversationId": f"c{number}", "blockId": f"bulk{number % blocks}", "blockName": "Bulk"}
-        request = AddMemory.model_validate(fields | {"role": "user", "content": f"m{number}"})
-        backend.service(BlockWriter).add(Caller(ADMIN_TOKEN), request)
+        record_id = RecordId("default", f"c{number}", f"bulk{number % blocks}")
+        services.block_writer.add(access, record_id, "user", f"m{number}", "Bulk")
 
 
 def test_five_thousand_records_are_all_listed_and_all_deleted_and_slow_no_lookup(metered_rig):

@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from memhold.api.families import endpoints
 from memhold.client import AsyncMemoryClient, MemoryClient
 from memhold.entries.edits import Insert, ReplaceAll, StrReplace
 from memhold.entries.models import NewEntry
 from memhold.errors import NotFound, Unauthenticated
-from memhold.web.families import endpoints
 from tests.support.api import STORE_NAME as STORE
 from tests.support.clients import Network
 

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import assert_type
 
 from memhold.client import AsyncMemoryClient, MemoryClient
-from memhold.entries.models import Entry
+from memhold.api.databricks.entry_models import Entry
 
 
 async def use(blocking: MemoryClient, waiting: AsyncMemoryClient) -> None:

@@ -3,14 +3,15 @@ import re
 import pytest
 from starlette.testclient import TestClient
 
-from memhold.web.app import create_app
-from memhold.web.families import endpoints
+from memhold.api.families import endpoints
+from memhold.api.http.app import create_app
+from memhold.runtime.wiring import Services
 from tests.support.api import refused
 
 
 @pytest.fixture
 def http(backend):
-    with TestClient(create_app(backend, endpoints("stores"))) as http:
+    with TestClient(create_app(Services(backend), endpoints("stores"))) as http:
         yield http
 
 

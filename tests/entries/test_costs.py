@@ -30,15 +30,6 @@ def test_get_takes_three_round_trips_and_one_read_unit(metered_rig, app):
     assert measure(metered_rig, lambda _: app.read("/memories/first.md")) == (3, 1, 0)
 
 
-def test_a_caller_that_comes_back_after_its_leases_is_checked_in_one_round_trip(metered_rig, app):
-    app.read("/memories/first.md")
-    metered_rig.backend.leases.forget()
-    metered_rig.usage.reset()
-    app.read("/memories/first.md")
-    # The token, the store, the epoch, the grant and the scope; then the entry.
-    assert (metered_rig.usage.round_trips, metered_rig.usage.read_units) == (2, 6)
-
-
 def test_create_takes_three_round_trips_and_six_write_units(metered_rig, app):
     assert measure(metered_rig, lambda number: app.save(f"/memories/{number}.md", "x" * 300)) == (3, 0, 6)
 

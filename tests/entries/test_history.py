@@ -1,6 +1,6 @@
 import pytest
 
-from memhold.fields import from_ms
+from memhold.wire.fields import from_ms
 from tests.support.api import ENTRIES, STORE, ok, refused
 
 PATH = "/memories/a.md"

@@ -2,14 +2,8 @@
 
 import pytest
 
-from memhold.entries.models import Entry, EntryPage, VersionPage
-from memhold.entries.replies import EntryFields
-from memhold.search.models import FoundEntry, SearchResults
+from memhold.api.databricks.entry_models import Entry, EntryPage, SearchResults, VersionPage
 from tests.support.api import ENTRIES, ok
-
-
-def test_the_fields_are_the_models():
-    assert EntryFields.__struct_fields__ == tuple(FoundEntry.model_fields)
 
 
 @pytest.mark.parametrize("expire_time", [None, "2999-01-01T00:00:00Z", "2999-01-01T00:00:00.120+02:00"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhold.fields import from_ms
+from memhold.wire.fields import from_ms
 from tests.support import mcp
 from tests.support.api import ENTRIES, STORE, ok, refused
 from tests.support.seeding import bound

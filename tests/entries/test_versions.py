@@ -2,7 +2,7 @@
 
 import pytest
 
-from memhold.fields import from_ms
+from memhold.wire.fields import from_ms
 from tests.support.api import ENTRIES, STORE, ok, refused
 
 PATH, OTHER = "/memories/a", "/memories/b"

@@ -8,12 +8,13 @@ import sys
 import pytest
 from mangum import Mangum
 
+from memhold.api.families import endpoints
+from memhold.api.http.app import create_app
+from memhold.api.mcp.tools import LIST_PAGE, SEARCH_CHARACTERS
 from memhold.entries.edits import MAX_CONTENTS_BYTES
-from memhold.fields import MAX_DESCRIPTION_CHARACTERS
-from memhold.mcp.tools import LIST_PAGE, SEARCH_CHARACTERS
+from memhold.runtime.wiring import Services
 from memhold.search.models import MAX_TOP_K
-from memhold.web.app import create_app
-from memhold.web.families import endpoints
+from memhold.wire.fields import MAX_DESCRIPTION_CHARACTERS
 from tests.support.api import STORE_NAME
 from tests.support.mcp import VERSIONS, message
 
@@ -32,7 +33,7 @@ def loop():
 
 @pytest.fixture
 def invoke(api, backend, loop):
-    handler = Mangum(create_app(backend, endpoints("mcp")), lifespan="off")
+    handler = Mangum(create_app(Services(backend), endpoints("mcp")), lifespan="off")
     bound = api.mint(memory_store=STORE_NAME, scope="ann").headers
 
     def invoke(tool, arguments, **options):
@@ -87,5 +88,5 @@ def test_id_too_long_to_repeat_is_refused_before_the_write(api, invoke):
 
 
 def test_sdk_is_not_imported_until_it_is_called():
-    code = "import sys, memhold.web.local as local; local.endpoints(); print('mcp' in sys.modules)"
+    code = "import sys, memhold.runtime.serving as local; local.endpoints(); print('mcp' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memhold.mcp.tools import LIST_PAGE, SEARCH_CHARACTERS
+from memhold.api.mcp.tools import LIST_PAGE, SEARCH_CHARACTERS
 from tests.support.api import STORE_NAME
 from tests.support.mcp import call, failure, send
 

@@ -4,8 +4,8 @@ import logging
 
 import pytest
 
-from memhold.fields import MAX_BODY_BYTES
-from memhold.table.sqlite import SqliteTable
+from memhold.storage.table.sqlite import SqliteTable
+from memhold.wire.fields import MAX_BODY_BYTES
 from tests.support.api import STORE_NAME, TOKENS, ok, refused
 from tests.support.mcp import TOOLS, VERSIONS, call, failure, message, send
 

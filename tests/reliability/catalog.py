@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from memhold.urls import IMPORT
+from memhold.wire.urls import IMPORT
 from tests.reliability.contents import BLOCKS, BRIEF, CONVERSATIONS, LARGE, entries_of, message
 from tests.support.api import ENTRIES, STORE, STORE_NAME, STORES, TOKENS, UC
 from tests.support.seeding import bound

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from memhold import deadlines
-from memhold.table import retry
+from memhold.storage.table import retry
 from tests.reliability.world import World
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from memhold.blocks.repository import RECORDS_PER_DELETE
-from memhold.fields import from_ms
+from memhold.wire.fields import from_ms
 from tests.support.api import STORE_NAME, STORES, TOKENS, ok
 from tests.support.seeding import bound
 

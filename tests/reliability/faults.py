@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memhold.table.base import Conflict, OutcomeUnknown, Page, Table, Throttled, Unavailable
+from memhold.storage.table.base import Conflict, OutcomeUnknown, Page, Table, Throttled, Unavailable
 
 
 class Crash(Exception):

@@ -13,7 +13,7 @@ from botocore.exceptions import (
     SSLError,
 )
 
-from memhold.backend import open_dynamodb
+from memhold.runtime.backends import open_dynamodb
 from memhold.settings import Settings
 from tests.reliability import wire as faults
 from tests.reliability.inline import InlineRig

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from memhold.backend import open_embedded
+from memhold.runtime.backends import open_embedded
 from memhold.settings import Settings
 from tests.reliability.depth import depth
 from tests.reliability.traffic import new_clients, statuses, working

@@ -4,12 +4,14 @@ from itertools import product
 
 import pytest
 
-from memhold.table.base import Conflict, Delete, Put
+from memhold.storage.table.base import Conflict, Delete, Put
 from tests.reliability.catalog import READS, WRITES
 from tests.reliability.depth import sample
 from tests.reliability.view import body
 from tests.reliability.world import assert_same
 from tests.support.api import ok
+
+pytestmark = pytest.mark.slow
 
 # These give many things, each as it was or as it will be: a listing is no snapshot. All other replies are whole.
 LISTINGS = {

@@ -1,4 +1,4 @@
-"""Sixty-four clients with mixed work: for a minute in the long mode, and for a few seconds in CI."""
+"""Sixty-four clients with mixed work: for a minute, which is long enough for the caches to fill."""
 
 import re
 import sys
@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.reliability.depth import LONG, depth
+from tests.reliability.depth import depth
 from tests.reliability.traffic import new_clients, statuses, working
 from tests.support.processes import run_server
 
-SECONDS = depth(quick=4, long=60)
+SECONDS = depth(quick=60, long=600)
 SAMPLES = 6
 
 
@@ -19,6 +19,7 @@ def resident_megabytes(process):
     return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) // 1024
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the server's memory from /proc")
 def test_many_clients_get_no_server_error_and_memory_levels_off(tmp_path):
     with run_server(tmp_path) as server:
@@ -34,6 +35,4 @@ def test_many_clients_get_no_server_error_and_memory_levels_off(tmp_path):
         for client in clients:
             client.check()
     assert "ERROR" not in server.log.read_text()
-    # A few seconds end while the caches are still filling.
-    if LONG:
-        assert megabytes[-1] <= 1.1 * megabytes[-3]
+    assert megabytes[-1] <= 1.1 * megabytes[-3]

@@ -14,12 +14,15 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from memhold.web.families import endpoints
-from memhold.web.openapi import openapi_document
+from memhold.api.examples import BODIES
+from memhold.api.families import endpoints
+from memhold.api.http.openapi import openapi_document
 from tests.reliability.catalog import REQUESTS
 from tests.reliability.depth import depth
 from tests.support.api import STORE_NAME
 from tests.support.processes import ADMIN_TOKEN
+
+pytestmark = pytest.mark.slow
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 SEEDED = settings(
@@ -34,7 +37,7 @@ OPERATIONS = [(endpoint.method, endpoint.path) for endpoint in endpoints() if en
 
 @cache
 def schema():
-    return schemathesis.openapi.from_dict(openapi_document(endpoints()))
+    return schemathesis.openapi.from_dict(openapi_document(endpoints(), BODIES))
 
 
 def existing(names):

@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 from pydantic import ValidationError
 
-from memhold.conversations.models import CreateConversation
-from memhold.entries.models import UpdateEntry
+from memhold.api.databricks.entry_models import UpdateEntry
+from memhold.api.openai.models import CreateConversation
 from tests.support.api import ENTRIES, Api, ok
 
 # Several times what the sockets' buffers can hold.

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memhold.paging import Listing
+from memhold.wire.paging import PageTokens
 from tests.reliability.contents import BLOCKS, CONVERSATIONS
 from tests.reliability.depth import depth
 from tests.support.api import ENTRIES, STORE, STORE_NAME, STORES, TOKENS, UC, ok
@@ -68,7 +68,7 @@ def test_only_a_listings_own_token_is_accepted(admin, name):
 @pytest.mark.parametrize("name", LISTINGS)
 def test_forged_token_stays_inside_its_listing(admin, name, monkeypatch):
     # The check holds no secret, so anybody can pass it.
-    monkeypatch.setattr(Listing, "_check", lambda listing, cursor: bytes(12))
+    monkeypatch.setattr(PageTokens, "_check", lambda listing, cursor: bytes(12))
 
     @SEEDED
     @given(positions)

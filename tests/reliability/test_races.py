@@ -10,6 +10,8 @@ from tests.reliability.depth import sample
 from tests.reliability.faults import Fault, FaultAt, Recorder
 from tests.reliability.view import body, differences
 
+pytestmark = pytest.mark.slow
+
 _ENDINGS = ["delete_store", "erase_scope", "shorten_retention"]
 # Requests that meet at some row. Any others pass each other untouched.
 GROUPS = [

@@ -5,8 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from memhold.backend import open_embedded
-from memhold.search.rebuild import Rebuilder
+from memhold.runtime.backends import open_embedded
 from tests.reliability.contents import BLOCKS, CONVERSATIONS, message
 from tests.reliability.world import SETTINGS, StillClock, stored_rows
 from tests.reliability.write_release_data import ERASED_WORD, RELEASES, write_release_data
@@ -77,7 +76,7 @@ def test_work_that_was_queued_is_finished_and_the_index_can_be_rebuilt(opened, r
     assert opened.rows_holding(ERASED_WORD) == []
     replay(opened.api, recorded)
     for space in opened.worker.spaces():
-        opened.backend.service(Rebuilder).reindex(space)
+        opened.services.entry_search.engine.rebuilder.reindex(space)
     replay(opened.api, recorded)
 
 

@@ -4,13 +4,15 @@ import re
 
 import pytest
 
-from memhold.web.families import endpoints
+from memhold.api.families import endpoints
 from tests.reliability.catalog import READS, REQUESTS, WRITES
 from tests.reliability.depth import LONG, sample
 from tests.reliability.faults import FaultAt, Recorder, every_fault
 from tests.reliability.view import body, differences
 from tests.reliability.world import assert_same
 from tests.support.api import UC, ok
+
+pytestmark = pytest.mark.slow
 
 NOTHING_WRITTEN = (429, 503)
 UNFINISHED = "a reply that asks for the rest to be sent again"

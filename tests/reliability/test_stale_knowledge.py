@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from memhold.backend import Backend
+from memhold.storage.backend import Backend
 from tests.reliability.faults import TappedTable
 from tests.reliability.world import SETTINGS
 from tests.support.api import ENTRIES, STORE, ok

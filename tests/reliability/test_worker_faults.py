@@ -5,12 +5,14 @@ from contextlib import suppress
 import pytest
 
 from memhold.settings import SETTLE_SECONDS
-from memhold.table.base import TableError
+from memhold.storage.table.base import TableError
 from tests.reliability.catalog import WRITES
 from tests.reliability.depth import LONG, sample
 from tests.reliability.faults import Crash, FaultAt, Recorder, every_fault
 from tests.reliability.view import differences
 from tests.support.api import STORES, ok
+
+pytestmark = pytest.mark.slow
 
 # Between them, these start every kind of job that needs no embedding model.
 CAUSES = [

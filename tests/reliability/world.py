@@ -6,14 +6,15 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from memhold.backend import Backend, open_embedded
-from memhold.entries.pending import marked_space
-from memhold.entries.records import is_entry_key
-from memhold.search.keys import SEGMENTS, segment_of
-from memhold.search.manifest import Manifest
+from memhold.entries.keys import is_entry_key
+from memhold.runtime.backends import open_embedded
+from memhold.search.index.keys import SEGMENTS, segment_of
+from memhold.search.index.manifest import Manifest
 from memhold.settings import Settings
-from memhold.table import codec
-from memhold.table.base import Key, Row
+from memhold.storage.backend import Backend
+from memhold.storage.keys import marked_space
+from memhold.storage.table import codec
+from memhold.storage.table.base import Key, Row
 from tests.reliability.contents import fill
 from tests.reliability.faults import TappedTable
 from tests.reliability.inline import InlineRig

@@ -11,8 +11,8 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from memhold import __version__
-from memhold.backend import open_embedded
-from memhold.scopes.space import Section
+from memhold.runtime.backends import open_embedded
+from memhold.storage.space import Section
 from tests.reliability.catalog import WRITES
 from tests.reliability.contents import BLOCKS, CONVERSATIONS, LARGE, entries_of, fill, message
 from tests.reliability.world import SETTINGS, StillClock

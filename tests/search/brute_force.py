@@ -6,8 +6,8 @@ from collections import Counter
 from itertools import groupby, pairwise
 
 from memhold.entries.records import StoredEntry
-from memhold.search.documents import IN_LABEL, MAX_COUNT, Flag, analyse
-from memhold.search.query import parse_query
+from memhold.search.analysis.documents import IN_LABEL, MAX_COUNT, Flag, analyse
+from memhold.search.analysis.query import parse_query
 
 
 class Document:

@@ -2,12 +2,13 @@
 
 import zlib
 
-from memhold.backend import Backend
-from memhold.entries import pending
-from memhold.search import keys
-from memhold.search.repository import IndexRepository
-from memhold.table import codec
-from memhold.table.base import Table
+from memhold.runtime.wiring import Services
+from memhold.search.index import keys
+from memhold.search.index.repository import IndexRepository
+from memhold.storage import markers as pending
+from memhold.storage.backend import Backend
+from memhold.storage.table import codec
+from memhold.storage.table.base import Table
 from tests.support.api import ENTRIES, ok
 from tests.support.rig import every_row
 
@@ -42,7 +43,7 @@ def space_of(rig, scope="ann"):
 
 
 def manifest(rig):
-    return IndexRepository(rig.raw).listing(space_of(rig)).manifest
+    return IndexRepository(rig.raw).read_manifest(space_of(rig)).manifest
 
 
 def markers(rig):
@@ -118,3 +119,7 @@ class AtCall:
 
 def crash():
     raise Crash
+
+
+def search_of(backend):
+    return Services(backend).entry_search

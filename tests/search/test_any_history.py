@@ -5,8 +5,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memhold.search.indexer import Indexer
-from memhold.search.rebuild import Rebuilder
 from tests.search.brute_force import BruteForce
 from tests.search.support import index_holds, manifest, orphans, results, space_of
 from tests.support.api import ENTRIES, ok
@@ -56,7 +54,7 @@ class History:
             self.expiries[new_path] = self.expiries.pop(path)
 
     def index_one_batch(self):
-        self.rig.backend.service(Indexer).flush(space_of(self.rig))
+        self.rig.services.entry_search.engine.indexer.flush(space_of(self.rig))
 
     def deliver_some_records(self):
         self.held_back += self.rig.take_changes()
@@ -70,7 +68,7 @@ class History:
             self.rig.drain()
 
     def reindex(self):
-        self.rig.backend.service(Rebuilder).reindex(space_of(self.rig))
+        self.rig.services.entry_search.engine.rebuilder.reindex(space_of(self.rig))
 
     def check(self):
         ranker = BruteForce(self.live)

@@ -5,9 +5,9 @@ from statistics import mean
 
 import pytest
 
-from memhold.access.caller import Caller
-from memhold.search.models import SearchEntries
-from memhold.search.service import SearchService
+from memhold.runtime.wiring import Services
+from memhold.tenancy.identity import Caller
+from memhold.tenancy.privileges import Privilege
 from tests.search.support import found, save, save_all
 from tests.support.api import STORE_NAME, TOKENS, ok
 from tests.support.meter import forget_callers, metered
@@ -52,11 +52,12 @@ def test_a_search_of_10_000_entries_keeps_to_its_round_trips_and_units(metered_r
         rig.drain()
     caller = Caller(ok(rig.api.post(TOKENS, scope="ann"))["token"])
     backend, usage = metered(rig.raw, rig.backend.settings)
+    services = Services(backend)
 
     def search():
         usage.reset()
-        request = SearchEntries(scope="ann", query=prose.words(6))
-        assert len(backend.service(SearchService).search(caller, STORE_NAME, request).value["results"]) == 10
+        access = services.gate.open_scope(caller, STORE_NAME, "ann", Privilege.READ)
+        assert len(services.entry_search.find(access, prose.words(6), None, None)) == 10
         return usage
 
     search()

@@ -9,8 +9,8 @@ import pytest
 from botocore.awsrequest import AWSResponse
 from urllib3 import HTTPResponse
 
-from memhold.backend import Backend
-from memhold.search.embedders import bedrock
+from memhold.search.embedding import bedrock
+from memhold.storage.backend import Backend
 from tests.search.support import delete, found, manifest, markers, save, save_all
 from tests.support.api import ok
 from tests.support.processes import wait_until

@@ -9,13 +9,10 @@ from itertools import count
 import pytest
 
 from memhold.deadlines import Deadline
-from memhold.entries import pending
-from memhold.entries.records import entry_key
-from memhold.search import work
-from memhold.search.finder import Finder
-from memhold.search.indexer import Indexer
-from memhold.search.jobs import TidyIndex
-from memhold.table.base import Conflict
+from memhold.entries.keys import entry_key
+from memhold.search.index.jobs import TidyIndex
+from memhold.storage import markers as pending
+from memhold.storage.table.base import Conflict
 from tests.search.support import (
     AtCall,
     Crash,
@@ -29,6 +26,7 @@ from tests.search.support import (
     orphans,
     save,
     save_all,
+    search_of,
     space_of,
 )
 from tests.support.api import ENTRIES, STORES, Api, ok
@@ -93,8 +91,8 @@ def each_call(rig, api, action):
 
 
 def index_and_scrub(backend, space):
-    work.index_pending(backend, space, FOREVER)
-    work.tidy_index(backend, TidyIndex(space, scrub=True), FOREVER)
+    search_of(backend).index_pending(space, FOREVER)
+    search_of(backend).engine.upkeep.tidy(TidyIndex(space, scrub=True), FOREVER)
 
 
 def test_an_indexer_killed_at_any_point_loses_nothing_and_leaves_nothing(rig, api):
@@ -123,7 +121,7 @@ def test_an_indexer_overtaken_at_any_point_never_commits_older_text(rig, api):
 
 def test_a_search_overtaken_by_a_merge_at_any_point_is_right(rig, api):
     for backend, space in each_call(rig, api, lambda: index_and_scrub(rig.backend, space_of(rig))):
-        hits = Finder(backend).find(space, "walrus stale erased", "", 10)
+        hits = search_of(backend).engine.finder.find(space, "walrus stale erased", "", 10)
         assert sorted(entry.contents for entry, _ in hits) == ["walrus added", "walrus fresh", "walrus kept"]
 
 
@@ -131,13 +129,15 @@ def test_a_write_that_is_indexed_during_a_search_is_never_missed(rig, api):
     # A new scope each time: with no segment to be merged away, nothing makes the search start again.
     for number in range(4):
         save(api, "note", "walrus", scope=f"user{number}")
-        finder = Finder(another_process(rig, AtCall(number, rig.drain)))
+        finder = search_of(another_process(rig, AtCall(number, rig.drain))).engine.finder
         assert len(finder.find(space_of(rig, f"user{number}"), "walrus", "", 10)) == 1
 
 
 def test_a_winner_that_is_rewritten_during_the_search_is_not_returned_for_its_old_words(rig, api):
     for backend, space in each_call(rig, api, lambda: save(api, "edited", "something else")):
-        assert all("fresh" in entry.contents for entry, _ in Finder(backend).find(space, "fresh", "", 10))
+        assert all(
+            "fresh" in entry.contents for entry, _ in search_of(backend).engine.finder.find(space, "fresh", "", 10)
+        )
 
 
 def test_a_scope_erased_at_any_point_of_indexing_leaves_no_index_row(rig, api):
@@ -164,7 +164,7 @@ def test_a_marker_is_kept_until_its_write_is_visible(rig, api):
 
     assert found(api, "stale") == ["note"]
     with pytest.raises(Conflict):
-        Indexer(rig.backend).flush(space)
+        search_of(rig.backend).engine.indexer.flush(space)
     table.write_many(put=[new])
     assert found(api, "fresh") == ["note"]
     assert [touched.stamp for marker in pending.markers(table, space) for touched in marker.touched] == [new.stamp]
@@ -173,7 +173,7 @@ def test_a_marker_is_kept_until_its_write_is_visible(rig, api):
 def test_a_backlog_that_outlasts_its_turn_goes_on_as_a_job(rig, api, small_segments):
     save_all(api, {f"note{number}": "walrus" for number in range(120)})
     rig.take_changes()
-    work.index_pending(rig.backend, space_of(rig), Deadline(0))
+    search_of(rig.backend).index_pending(space_of(rig), Deadline(0))
     assert len(markers(rig)) == 2
     rig.drain()
     assert not markers(rig)
@@ -194,7 +194,7 @@ def test_a_scrub_cut_into_short_turns_ends_despite_steady_edits(rig, api, small_
         save(api, f"note{number}", f"walrus fresh w{number}")
     rig.drain()
     job, turns = TidyIndex(space_of(rig), scrub=True), 0
-    while job := work.tidy_index(rig.backend, job, Deadline(0)):
+    while job := search_of(rig.backend).engine.upkeep.tidy(job, Deadline(0)):
         turns += 1
         save(api, f"note{turns}", "walrus busy")
         rig.drain()

@@ -2,8 +2,8 @@
 
 import pytest
 
-from memhold.backend import Backend
-from memhold.table.base import Key, Row
+from memhold.storage.backend import Backend
+from memhold.storage.table.base import Key, Row
 from tests.search.support import SEARCH, found, markers, orphans, save, save_all
 from tests.support.api import refused
 from tests.support.rig import Rig, every_row

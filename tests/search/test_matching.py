@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memhold.search.order import key_prefixes, order_key, path_of
-from memhold.search.query import parse_query
-from memhold.search.terms import text_terms
+from memhold.search.analysis.order import key_prefixes, order_key, path_of
+from memhold.search.analysis.query import parse_query
+from memhold.search.analysis.terms import text_terms
 from tests.search.support import found, results, save, save_all
 
 NOTES = json.loads(Path(__file__).with_name("agent_notes.json").read_bytes())["scopes"][0]

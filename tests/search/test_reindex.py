@@ -5,8 +5,7 @@ from itertools import count
 
 import pytest
 
-from memhold.search.rebuild import Rebuilder
-from memhold.table.base import Key
+from memhold.storage.table.base import Key
 from tests.search.support import (
     AtCall,
     another_process,
@@ -17,6 +16,7 @@ from tests.search.support import (
     orphans,
     save,
     save_all,
+    search_of,
     space_of,
 )
 from tests.support.api import Api
@@ -57,7 +57,7 @@ def test_writes_and_searches_go_on_at_every_point_of_a_reindex(rig, api):
 
     for number in count():
         hook = AtCall(number, serve)
-        Rebuilder(another_process(rig, hook)).reindex(space_of(rig))
+        search_of(another_process(rig, hook)).engine.rebuilder.reindex(space_of(rig))
         assert [f"/memories/{name}" for name in sorted(found(api, "walrus"))] == api.paths()
         assert {info.edition for info in manifest(rig).segments} == {number + 1}
         if not hook.acted:

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from memhold.entries.transaction import MAX_INLINE_BYTES
-from memhold.fields import MAX_DESCRIPTION_CHARACTERS
-from memhold.paging import REPLY_BUDGET, json_cost
+from memhold.entries.changes import MAX_INLINE_BYTES
 from memhold.search.models import MAX_TOP_K
+from memhold.wire.fields import MAX_DESCRIPTION_CHARACTERS
+from memhold.wire.paging import REPLY_BUDGET, json_cost
 from tests.search.support import SEARCH, delete, found, results, save, save_all
 from tests.support.api import STORE, ok, refused
 from tests.support.rig import every_row
@@ -115,7 +115,11 @@ def test_a_deleted_store_leaves_an_empty_index(rig, api):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("search.models", "numpy boto3 fastapi"), ("search.routes", "numpy"), ("worker.worker", "numpy")],
+    [
+        ("api.databricks.entry_models", "numpy boto3 fastapi"),
+        ("api.databricks.entries", "numpy"),
+        ("runtime.worker", "numpy"),
+    ],
 )
 def test_start_up_does_not_pay_for_heavy_modules(module, heavy):
     check = f"import sys, memhold.{module}; print(*set({heavy.split()}) & set(sys.modules))"

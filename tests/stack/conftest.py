@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import botocore.handlers
 import pytest
 
-from memhold.backend import open_dynamodb
 from memhold.logs import logger
+from memhold.runtime.backends import open_dynamodb
 from memhold.settings import Settings
 from tests.support.deployment import Deployment
 from tests.support.processes import ADMIN_TOKEN, ROOT, dynamodb_environment

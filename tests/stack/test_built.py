@@ -14,6 +14,8 @@ from tests.support.deployment import Deployment, sample
 from tests.support.processes import ADMIN_TOKEN
 from tests.support.template import Template
 
+pytestmark = pytest.mark.slow
+
 LAMBDA_REPLY_BYTES = 6 * 1024 * 1024
 LAMBDA_UNZIPPED_BYTES = 250 * 1024 * 1024
 

@@ -6,9 +6,9 @@ import traceback
 
 import pytest
 
-from memhold.lambda_runtime import InvocationFailed
-from memhold.table import dynamodb
-from memhold.table.base import Throttled
+from memhold.runtime.lambda_runtime import InvocationFailed
+from memhold.storage.table import dynamodb
+from memhold.storage.table.base import Throttled
 from tests.support import mcp
 from tests.support.api import ENTRIES, STORE, STORE_NAME, STORES, ok, refused
 from tests.support.deployment import as_delivered, sample
@@ -143,7 +143,7 @@ def test_idle_sweep_costs_eight_reads_and_logs_nothing(functions):
 
 def test_failing_embedder_is_counted_and_shows_in_another_functions_health(stack, functions, monkeypatch):
     monkeypatch.setenv("MEMHOLD_EMBEDDER", "bedrock")
-    monkeypatch.setattr("memhold.search.embedders.bedrock.BedrockEmbedder._invoke", lambda *_: 1 / 0)
+    monkeypatch.setattr("memhold.search.embedding.bedrock.BedrockEmbedder._invoke", lambda *_: 1 / 0)
     stack.api.save("/memories/a", "tea")
     stack.drain()
     assert metric(functions, "EmbeddingFailures") == 1

@@ -4,10 +4,9 @@ import time
 
 import pytest
 
-from memhold import backend
-from memhold.access.grant_repository import grants_partition
-from memhold.access.token_repository import principal_key, token_key
-from memhold.urls import IMPORT
+from memhold.storage import backend
+from memhold.tenancy.keys import grants_partition, principal_key, token_key
+from memhold.wire.urls import IMPORT
 from tests.support import mcp
 from tests.support.api import ENTRIES, STORE, STORE_NAME, STORES, TOKENS, ok
 from tests.support.deployment import sample

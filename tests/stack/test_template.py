@@ -8,10 +8,10 @@ import subprocess
 import boto3
 import pytest
 
-from memhold.backend import WATCHED_PARTITIONS
+from memhold.api.families import FAMILIES, endpoints
+from memhold.runtime.worker import SLICE_SECONDS
 from memhold.settings import SETTLE_SECONDS
-from memhold.web.families import FAMILIES, endpoints
-from memhold.worker.worker import SLICE_SECONDS
+from memhold.storage.keys import WATCHED_PARTITIONS
 from tests.support.deployment import sample
 from tests.support.processes import ROOT
 from tests.support.template import Template

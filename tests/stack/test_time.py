@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from memhold.backend import Backend
 from memhold.settings import Settings
+from memhold.storage.backend import Backend
 from tests.support.api import ENTRIES, STORE, TOKENS, ok, refused
 from tests.support.processes import ADMIN_TOKEN
 from tests.support.rig import Rig

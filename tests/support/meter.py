@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from memhold.access.decisions import Decisions
-from memhold.backend import Backend
-from memhold.table.base import Put, Table
-from memhold.table.limits import row_size
+from memhold.storage.backend import Backend
+from memhold.storage.table.base import Put, Table
+from memhold.storage.table.limits import row_size
 
 # What the DynamoDB adapter sends at once: 16 batches of 100 keys, or of 25 writes.
 _KEYS_PER_TRIP, _WRITES_PER_TRIP = 1600, 400
@@ -78,9 +77,8 @@ def metered(backend, settings=None):
 
 
 def forget_callers(backend):
-    """The dearest case: the leases have expired, and the process does not know the caller from before."""
+    """The dearest case: the leases have expired."""
     backend.leases.forget()
-    backend.service(Decisions).forget()
 
 
 def _units(size, unit):

@@ -6,13 +6,14 @@ from contextlib import closing, suppress
 
 from starlette.testclient import TestClient
 
-from memhold.backend import now_ms
+from memhold.runtime.serving import local_app
+from memhold.runtime.wiring import Services
+from memhold.runtime.worker import Worker
+from memhold.runtime.worker_thread import open_feed
 from memhold.settings import SETTLE_SECONDS
-from memhold.table.dynamodb import to_row
-from memhold.table.sqlite import SqliteTable
-from memhold.web.local import local_app
-from memhold.worker.loop import open_feed
-from memhold.worker.worker import Worker
+from memhold.storage.backend import now_ms
+from memhold.storage.table.dynamodb import to_row
+from memhold.storage.table.sqlite import SqliteTable
 from tests.support.api import Api
 
 
@@ -36,9 +37,10 @@ class Rig:
         self.backend = backend
         self.raw = raw or backend
         self.clock = backend.clock
-        self.worker = Worker(backend)
+        self.services = Services(backend)
+        self.worker = Worker(self.services)
         self.feed = open_feed(self.raw)
-        self.api = Api(TestClient(local_app(backend)))
+        self.api = Api(TestClient(local_app(self.services)))
 
     def __enter__(self):
         self.api.http.__enter__()

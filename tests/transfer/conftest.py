@@ -1,6 +1,6 @@
 import pytest
 
-from memhold.backend import open_embedded
+from memhold.runtime.backends import open_embedded
 from memhold.settings import Settings
 from tests.support.commands import Command
 from tests.support.processes import ADMIN_TOKEN

@@ -3,11 +3,11 @@
 import io
 import json
 
-from memhold.backend import now_ms
-from memhold.transfer.exporting import export_store
-from memhold.transfer.importing import check_file, prepare_store, send_file
-from memhold.transfer.sending import Sender
-from memhold.transfer.writing import write_export
+from memhold.client.transfer.exporting import export_store
+from memhold.client.transfer.importing import check_file, prepare_store, send_file
+from memhold.client.transfer.sending import Sender
+from memhold.client.transfer.writing import write_export
+from memhold.storage.backend import now_ms
 from tests.support.api import STORE_NAME, ok
 from tests.support.clients import client_on
 from tests.support.seeding import bound

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from memhold.transfer.writing import write_export
+from memhold.client.transfer.writing import write_export
 from tests.support.api import STORES, TOKENS, Api, ok, refused
 from tests.support.commands import Command
 from tests.support.seeding import seed

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from memhold.transfer.service import ImportService
 from tests.support.api import STORE, STORE_NAME, ok, refused
 from tests.support.clients import Network, after
 from tests.transfer.support import CONVERSATIONS, conversation_lines, data_of, file_of, message
@@ -83,7 +82,7 @@ def test_a_backup_deletes_nothing_from_its_own_store_unless_it_overwrites(source
 def test_any_history_of_changes_on_both_sides(source, target, seed):
     """The target ends with the source's items in the source's order, less what it deleted, plus what it added."""
     choose, ids = random.Random(seed), [f"s{number}" for number in range(260)]
-    target.rig.backend.service(ImportService).seconds_per_request = seed % 2 * 10
+    target.rig.services.imports.seconds_per_request = seed % 2 * 10
     chat, own, banned = source.start(), [], set()
     for round_ in range(5):
         present = source.item_ids(chat)

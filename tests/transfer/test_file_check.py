@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memhold.transfer.importing import check_file, send_file
-from memhold.transfer.problems import TransferError
-from memhold.transfer.reading import MAX_LINE_BYTES
-from memhold.transfer.sending import Sender
+from memhold.client.transfer.importing import check_file, send_file
+from memhold.client.transfer.problems import TransferError
+from memhold.client.transfer.reading import MAX_LINE_BYTES
+from memhold.client.transfer.sending import Sender
 from tests.support.api import STORE, STORE_NAME
 from tests.support.clients import client_on
 from tests.transfer.support import conversation_lines, data_of, entry_line, file_of, ignore, record_lines
@@ -96,7 +96,7 @@ def test_a_lost_line_and_two_files_joined_are_noticed():
 
 def test_several_problems_are_named_at_once_but_not_without_end():
     found = problems(file_of(*[{"type": "entry"}] * 500))
-    assert (found[0], found[19]) == ("line 2: scope is required", "line 21: scope is required")
+    assert (found[0], found[19]) == ("line 2: path is required", "line 21: path is required")
     assert len(found) == 21
 
 

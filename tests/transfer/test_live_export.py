@@ -6,8 +6,8 @@ import tracemalloc
 
 import pytest
 
+from memhold.client.transfer.exporting import export_store
 from memhold.errors import MemholdError
-from memhold.transfer.exporting import export_store
 from tests.support.api import ENTRIES, STORE_NAME, ok
 from tests.support.clients import client_on
 
@@ -53,6 +53,7 @@ def test_trash_is_exported_and_imported_once(source, target):
     assert ok(target.ann.post(f"{ENTRIES}:undelete", path="/memories/a"))["contents"] == "deleted " * 1000
 
 
+@pytest.mark.slow
 def test_pages_are_freed_without_waiting_for_the_collector(server, store_name):
     from memhold.client import MemoryClient
 

@@ -6,9 +6,8 @@ import random
 import pytest
 
 from memhold.client import ReplyLost
-from memhold.fields import MAX_BODY_BYTES
-from memhold.transfer.exporting import export_store
-from memhold.transfer.service import ImportService
+from memhold.client.transfer.exporting import export_store
+from memhold.wire.fields import MAX_BODY_BYTES
 from tests.support.api import ENTRIES, STORE, STORE_NAME, ok
 from tests.support.clients import Network, client_on, lose_reply
 from tests.support.seeding import seed
@@ -89,7 +88,7 @@ def test_an_import_that_is_cut_off_at_any_request_ends_the_same(source, target):
     source.start(*(f"m{number}" for number in range(90)))
     export, network = source.export(), Network(target.api)
     # So that requests end in the middle of the entries and of a history.
-    target.rig.backend.service(ImportService).seconds_per_request = 0
+    target.rig.services.imports.seconds_per_request = 0
     target.load(export, client=network.client())
     for cut in range(len(network.requests)):
         ok(target.api.delete(STORE))
@@ -102,7 +101,7 @@ def test_an_import_that_is_cut_off_at_any_request_ends_the_same(source, target):
 
 def test_requests_that_run_out_of_time_or_lose_their_replies_make_no_duplicates(source, target):
     fill(source)
-    target.rig.backend.service(ImportService).seconds_per_request = 0
+    target.rig.services.imports.seconds_per_request = 0
     network, export = Network(target.api), source.export()
     network.faults = [None, None] + [lose_reply, None, None] * 6
     target.load(export, client=network.client())

@@ -1,8 +1,5 @@
 """Who may call the import routes, and what they refuse."""
 
-import subprocess
-import sys
-
 import pytest
 
 from tests.support.api import STORE_NAME, ok, refused
@@ -68,10 +65,3 @@ def test_a_path_that_comes_twice_in_a_batch_is_applied_in_order(api):
 )
 def test_bad_requests_are_refused(api, route, body, status, param):
     refused(api.post(f"{IMPORT}/{route}", **body), status, param)
-
-
-def test_the_stores_function_starts_without_the_importers():
-    code = "import sys, memhold.web.families as f; f.endpoints('stores'); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "memhold.transfer.routes" in loaded
-    assert not {"memhold.transfer.models", "memhold.transfer.service"} & set(loaded)

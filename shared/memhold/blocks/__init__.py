@@ -1,1 +1,1 @@
-"""Sim's block memory: a message history for each conversation and block of a workflow."""
+"""Block memory: a message history for each conversation and block of a workflow."""

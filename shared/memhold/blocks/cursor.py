@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from memhold.blocks.finding import Filter
-from memhold.blocks.records import SEPARATOR, RecordId
-from memhold.fields import check_id
-from memhold.paging import Listing
+from memhold.blocks.keys import SEPARATOR, RecordId
+from memhold.wire.fields import check_id
+from memhold.wire.paging import PageTokens
 
 _NUMBER = "([0-9]{1,12})"
 _CURSOR = re.compile(SEPARATOR.join(["(.+?)", "(.+?)(?:", "([A-Za-z0-9_-]+)", _NUMBER, f"{_NUMBER})?"]))
@@ -26,21 +26,21 @@ class Cursor(NamedTuple):
     rest: Rest | None = None
 
 
-def write_token(listing: Listing, cursor: Cursor) -> str:
-    return listing.token(SEPARATOR.join([cursor.last.conversation, cursor.last.block, *map(str, cursor.rest or ())]))
+def write_token(tokens: PageTokens, cursor: Cursor) -> str:
+    return tokens.token(SEPARATOR.join([cursor.last.conversation, cursor.last.block, *map(str, cursor.rest or ())]))
 
 
-def read_token(listing: Listing, token: str | None, wanted: Filter) -> Cursor | None:
-    text = listing.cursor(token)
+def read_token(tokens: PageTokens, token: str | None, wanted: Filter) -> Cursor | None:
+    text = tokens.cursor(token)
     if text is None:
         return None
     if (parts := _CURSOR.fullmatch(text)) is None:
-        raise listing.refusal()
+        raise tokens.refusal()
     conversation, block, log_id, start, length = parts.groups()
     try:
         last = RecordId(wanted.workflow, check_id(conversation), check_id(block))
     except ValueError:
-        raise listing.refusal() from None
+        raise tokens.refusal() from None
     if wanted.conversation not in (None, conversation) or wanted.block not in (None, block):
-        raise listing.refusal()
+        raise tokens.refusal()
     return Cursor(last, Rest(log_id, int(start), int(length)) if log_id else None)

@@ -4,20 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from memhold.blocks.keys import SEPARATOR, RecordId, by_block_key, by_name_key, name_key, record_key
 from memhold.blocks.models import UNNAMED_BLOCK
-from memhold.blocks.records import (
-    SEPARATOR,
-    Record,
-    RecordId,
-    by_block_key,
-    by_name_key,
-    name_key,
-    record_key,
-    to_name,
-    to_record,
-)
-from memhold.scopes.space import Space
-from memhold.table.base import Key, Row, Table
+from memhold.blocks.records import Record, to_name, to_record
+from memhold.storage.space import Space
+from memhold.storage.table.base import Key, Row, Table
 
 _PER_REQUEST = 100
 # Sorts after the separator, and before all that can come next in a longer id.

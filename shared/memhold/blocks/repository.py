@@ -1,30 +1,24 @@
 """Writing block records, and the lookups that lead to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
-from memhold.backend import Backend
+from memhold.blocks.finding import RecordFinder
+from memhold.blocks.keys import RecordId, by_block_key, by_name_key, name_key, record_key
 from memhold.blocks.models import UNNAMED_BLOCK
-from memhold.blocks.records import (
-    BlockName,
-    Record,
-    RecordId,
-    by_block_key,
-    by_name_key,
-    name_key,
-    record_key,
-    to_name,
-    to_record,
-)
-from memhold.itemlog.expiry import Expiry
-from memhold.itemlog.writing import Append, log_purge
-from memhold.jobs.queue import Job
-from memhold.scopes.space import Space
-from memhold.stores.retention import Retention
-from memhold.table import codec
-from memhold.table.base import ABSENT, Delete, Key, Put, Row, Write
-from memhold.table.limits import MAX_TRANSACTION_WRITES
+from memhold.blocks.records import BlockName, Record, to_name, to_record
+from memhold.storage.commit import Commit
+from memhold.storage.itemlog.writing import NewItem, append_items, purge_logs, timer_rows
+from memhold.storage.jobs.queue import Job
+from memhold.storage.space import Space
+from memhold.storage.table import codec
+from memhold.storage.table.base import ABSENT, Delete, Key, Put, Row, Table, Write
+from memhold.storage.table.limits import MAX_TRANSACTION_WRITES
+from memhold.storage.window import Window
+from memhold.tenancy.expiry import Owner, RetainLogs
 
 # Each takes two writes, and their purge one.
 RECORDS_PER_DELETE = (MAX_TRANSACTION_WRITES - 1) // 2
@@ -35,37 +29,31 @@ class ExpireRecord(Job, frozen=True, tag="expire-block-record"):
     record_id: RecordId
 
 
+class RetainRecords(RetainLogs, frozen=True, tag="retain-block-records"):
+    after: RecordId | None = None
+
+
+@dataclass
 class BlockRepository:
-    """Each write raises `Conflict` if a record has changed since it was read."""
+    """Each change makes its commit fail with `Conflict` if a record has changed since it was read."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._table = backend.table
-        self._expiry = backend.service(Expiry)
+    table: Table
 
-    def get_with(
-        self, space: Space, record_id: RecordId, also: Key | None = None
-    ) -> tuple[Record | None, BlockName | None, Row | None]:
-        """Read a record, its block's name and one more row, in one round trip. The record may have expired."""
+    def get(self, space: Space, record_id: RecordId) -> tuple[Record | None, BlockName | None]:
+        """Read a record, which may have expired, and its block's name in one round trip."""
         record, name = record_key(space, *record_id), name_key(space, record_id.workflow, record_id.block)
-        rows = self._table.get_many([record, name, *([also] if also else [])])
-        return (
-            to_record(rows[record]) if record in rows else None,
-            to_name(rows[name]) if name in rows else None,
-            rows.get(also) if also else None,
-        )
+        rows = self.table.get_many([record, name])
+        return to_record(rows[record]) if record in rows else None, to_name(rows[name]) if name in rows else None
 
-    def append(
-        self, space: Space, record: Record, messages: Append, retention: Retention, now_ms: int, *also: Write
-    ) -> None:
-        """Add to a record, or create one that has no stamp. Creating one needs the writes of `naming` in `also`."""
-        log = record.log.written(now_ms, added=len(messages))
-        row = Row(record_key(space, *record.id), codec.encode(replace(record, log=log, stamp=None)))
-        writes: list[Write] = [Put(row, record.stamp), *also]
+    def append(self, commit: Commit, record: Record, messages: Sequence[NewItem], at_ms: int, window: Window) -> None:
+        """Add to a record, or create one that has no stamp. Creating one needs the writes of `naming` too."""
+        space, log = commit.space, append_items(commit, record.log, messages, at_ms)
+        commit.add(
+            Put(Row(record_key(space, *record.id), codec.encode(replace(record, log=log, stamp=None))), record.stamp)
+        )
         if record.stamp is ABSENT:
-            writes.append(Put(_lookup(by_block_key(space, record.id))))
-            writes += self._expiry.timer(space, log, retention, ExpireRecord(space, record.id))
-        messages.commit(space, record.log, writes)
+            timers = timer_rows(space, log, window, ExpireRecord(space, record.id))
+            commit.add(*map(Put, [_lookup(by_block_key(space, record.id)), *timers]))
 
     def naming(self, space: Space, record_id: RecordId, found: BlockName | None, given: str | None) -> list[Write]:
         """Return the writes that name the record's block. Mostly there are none, so its records share no row."""
@@ -78,13 +66,21 @@ class BlockRepository:
             *([Delete(by_name_key(space, workflow, found.text, block))] if found else []),
         ]
 
-    def delete(self, space: Space, records: Sequence[Record]) -> None:
-        """Delete up to `RECORDS_PER_DELETE` records, all or none."""
-        writes: list[Write] = [log_purge(self._backend, space, [record.log for record in records])]
+    def delete(self, commit: Commit, records: Sequence[Record]) -> None:
+        """Delete up to `RECORDS_PER_DELETE` records."""
+        purge_logs(commit, [record.log for record in records])
         for record in records:
-            writes.append(Delete(record_key(space, *record.id), record.stamp, erases=True))
-            writes.append(Delete(by_block_key(space, record.id)))
-        self._table.transact(writes)
+            commit.add(Delete(record_key(commit.space, *record.id), record.stamp, erases=True))
+            commit.add(Delete(by_block_key(commit.space, record.id)))
+
+    def owner(self, job: ExpireRecord) -> Owner | None:
+        for record in RecordFinder(self.table, job.space).get([job.record_id]):
+            return Owner(record.store_name, job.space, record.log, partial(self.delete, records=[record]))
+        return None
+
+    def expiry_jobs(self, space: Space, after: RecordId | None) -> Iterator[tuple[RecordId, Job]]:
+        records = RecordFinder(self.table, space).every_record(after)
+        return ((record.id, ExpireRecord(space, record.id)) for record in records)
 
 
 def _lookup(key: Key) -> Row:

@@ -17,9 +17,9 @@ def backup(
     target: Annotated[Path, typer.Argument(metavar="TARGET", help="A new or empty folder.")], data: DataFolder = None
 ) -> None:
     """Copy an embedded server's data as of one moment, while it runs. `memhold serve --data TARGET` opens the copy."""
-    from memhold.backend import MAIN_FILE
-    from memhold.table.base import TableError
-    from memhold.table.sqlite import copy_file
+    from memhold.runtime.backends import MAIN_FILE
+    from memhold.storage.table.base import TableError
+    from memhold.storage.table.sqlite import copy_file
 
     source, target = data or home(), target.resolve()
     with plain_failures():

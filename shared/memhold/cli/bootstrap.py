@@ -13,18 +13,18 @@ def bootstrap(stack: StackName = None, dynamodb: UseDynamoDB = False) -> None:
     """Make an admin token with your AWS credentials. Earlier tokens stay valid."""
     from botocore.exceptions import ClientError
 
-    from memhold.access.tokens import TokenService
-    from memhold.table.base import TableError
+    from memhold.runtime.wiring import Services
+    from memhold.storage.table.base import TableError
 
     with plain_failures():
         if bool(stack) == dynamodb:
             raise BadSettings("give either --stack NAME or --dynamodb")
         url, settings = find_stack(stack) if stack else (None, Settings.from_environment())
         try:
-            minted = open_backend(settings, None, dynamodb=True).service(TokenService).create_first_admin()
+            token, secret = Services(open_backend(settings, None, dynamodb=True)).tokens.create_first_admin()
         except (ClientError, TableError) as error:
             raise BadSettings(f"cannot write the token to {settings.table}: {error}") from None
-    typer.echo(f"Made the admin token {minted.token_id}. It is shown once, and only its hash is stored.", err=True)
+    typer.echo(f"Made the admin token {token.id}. It is shown once, and only its hash is stored.", err=True)
     if url:
         typer.echo(f"export MEMHOLD_URL={shlex.quote(url)}")
-    typer.echo(f"export MEMHOLD_TOKEN={shlex.quote(minted.token)}")
+    typer.echo(f"export MEMHOLD_TOKEN={shlex.quote(secret)}")

@@ -11,8 +11,8 @@ import typer
 from memhold import errors
 from memhold.cli.home import last_server, read_token
 from memhold.cli.terminal import one_line
+from memhold.runtime.startup import starting_up
 from memhold.settings import BadSettings
-from memhold.startup import starting_up
 
 if TYPE_CHECKING:
     from memhold.client import MemoryClient

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memhold.access.privileges import Privilege
 from memhold.cli.connection import ExitCode, connect, fail
 from memhold.cli.options import Json, Yes, chosen, confirm, group
 from memhold.cli.output import print_list, remark
+from memhold.tenancy.privileges import Privilege
 
 if TYPE_CHECKING:
     from memhold.client.access import Securable

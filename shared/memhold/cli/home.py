@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from memhold.access.secret import new_secret
 from memhold.settings import BadSettings
+from memhold.tenancy.secret import new_secret
 
 TOKEN_FILE = "admin-token"
 

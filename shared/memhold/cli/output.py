@@ -1,8 +1,9 @@
-"""Printing results: tables on a terminal, tab-separated lines in a pipe, or JSON. Remarks go to standard error."""
+"""Printing: tables on a terminal, tab-separated lines in a pipe, or JSON. Remarks and progress go to standard error."""
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
 from typing import Any, TypeVar
@@ -124,3 +125,22 @@ def _print_rows(rows: list[tuple[str, ...]], headings: tuple[str, ...] = ()) -> 
         # As Text, since Rich reads a plain string as markup.
         table.add_row(*map(Text, row))
     console.print(table)
+
+
+@contextmanager
+def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
+    """Yield the function that moves the bar on. Without a total, the bar shows a count of lines."""
+    if not sys.stderr.isatty():
+        yield lambda amount: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn, TimeRemainingColumn
+
+    figures = (
+        ("{task.completed:,.0f} lines", TimeElapsedColumn())
+        if total is None
+        else (TaskProgressColumn(), TimeRemainingColumn())
+    )
+    with Progress(title, BarColumn(), *figures, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda amount: bar.advance(task, amount)

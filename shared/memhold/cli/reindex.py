@@ -12,7 +12,7 @@ from memhold.cli.tables import DataFolder, UseDynamoDB, open_backend, plain_fail
 from memhold.settings import BadSettings, Settings
 
 if TYPE_CHECKING:
-    from memhold.backend import Backend
+    from memhold.storage.backend import Backend
 
 
 def reindex(
@@ -22,7 +22,7 @@ def reindex(
     semantic: Annotated[bool, typer.Option("--semantic", help="Embed too, for `serve --semantic`.")] = False,
 ) -> None:
     """Rebuild the search index, and do what a lost stream left undone. Servers can go on serving meanwhile."""
-    from memhold.table.base import TableError
+    from memhold.storage.table.base import TableError
 
     with plain_failures():
         settings = find_stack(stack).settings if stack else Settings.from_environment()
@@ -40,17 +40,17 @@ def reindex(
 
 
 def _rebuild(backend: "Backend") -> tuple[int, int]:
-    from memhold.search.embedding import Embeddings
-    from memhold.search.jobs import queue_embedding
-    from memhold.search.rebuild import Rebuilder
-    from memhold.worker.worker import Worker
+    from memhold.runtime.wiring import Services
+    from memhold.runtime.worker import Worker
+    from memhold.search.index.jobs import queue_embedding
 
-    if backend.settings.embedder and not backend.service(Embeddings).is_working():
+    services = Services(backend)
+    worker, engine = Worker(services), services.entry_search.engine
+    if backend.settings.embedder and not engine.embeddings.is_working():
         raise BadSettings("the embedder does not answer, so nothing was changed")
-    worker = backend.service(Worker)
     entries, spaces = 0, []
     for space in worker.spaces():
-        entries += backend.service(Rebuilder).reindex(space)
+        entries += engine.rebuilder.reindex(space)
         worker.repair(space)
         spaces.append(space)
     worker.sweep(math.inf)

@@ -9,10 +9,9 @@ from typing import Annotated
 import typer
 
 from memhold.cli.home import LocalServer, admin_token_file, home, read_token, remember_server
-from memhold.cli.semantic import prepare_embedder
 from memhold.cli.tables import DataFolder, UseDynamoDB, open_backend, plain_failures
 from memhold.settings import BadSettings, Settings
-from memhold.urls import STORES
+from memhold.wire.urls import STORES
 
 
 def serve(
@@ -27,7 +26,8 @@ def serve(
     ] = None,
 ) -> None:
     """Serve every route, and run the indexer and the sweeper."""
-    from memhold.web import local
+    from memhold.runtime import serving
+    from memhold.runtime.wiring import Services
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("memhold").setLevel(logging.INFO)
@@ -42,16 +42,17 @@ def serve(
             settings = replace(settings, admin_token=read_token(token_file))
         if semantic:
             settings = replace(settings, embedder="local")
-        backend = open_backend(settings, data, dynamodb=dynamodb, create_tables=create_tables)
+        services = Services(open_backend(settings, data, dynamodb=dynamodb, create_tables=create_tables))
         if settings.embedder:
-            prepare_embedder(backend)
-        listener = local.listen(host, port)
+            typer.echo("Loading the embedding model. A local one is downloaded the first time.", err=True)
+            serving.prepare_embedder(services)
+        listener = serving.listen(host, port)
         url = _url("https" if tls else "http", host, listener.getsockname()[1])
         if token_file:
             remember_server(LocalServer(url, token_file))
     place = f"DynamoDB tables {settings.table} and {settings.index_table}" if dynamodb else (data or home()).resolve()
     typer.echo(_welcome(url, str(place), token_file))
-    local.serve(backend, listener, tls)
+    serving.serve(services, listener, tls)
 
 
 def _check_certificate(file: Path) -> None:

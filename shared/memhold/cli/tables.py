@@ -11,7 +11,7 @@ from memhold.cli.home import home
 from memhold.settings import BadSettings, Settings
 
 if TYPE_CHECKING:
-    from memhold.backend import Backend
+    from memhold.storage.backend import Backend
 
 DataFolder = Annotated[
     Path | None,
@@ -35,8 +35,8 @@ def plain_failures() -> Iterator[None]:
 
 def open_backend(settings: Settings, data: Path | None, *, dynamodb: bool, create_tables: bool = False) -> "Backend":
     """Open the tables and check that they answer."""
-    from memhold.backend import open_embedded
-    from memhold.table.base import Damaged, TableError
+    from memhold.runtime.backends import open_embedded
+    from memhold.storage.table.base import Damaged, TableError
 
     if dynamodb:
         return _open_dynamodb(settings, create_tables)
@@ -51,15 +51,16 @@ def open_backend(settings: Settings, data: Path | None, *, dynamodb: bool, creat
 def _open_dynamodb(settings: Settings, create_tables: bool) -> "Backend":
     from botocore.exceptions import BotoCoreError, ClientError
 
-    from memhold.backend import open_dynamodb
-    from memhold.table.base import Key, TableError
-    from memhold.table.dynamodb import DynamoTable
-    from memhold.table.dynamodb_setup import has_stream
+    from memhold.runtime.backends import open_dynamodb
+    from memhold.storage.keys import HEALTH_PROBE
+    from memhold.storage.table.base import TableError
+    from memhold.storage.table.dynamodb import DynamoTable
+    from memhold.storage.table.dynamodb_setup import has_stream
 
     try:
         backend = open_dynamodb(settings, create_tables=create_tables)
         for table in (backend.table, backend.index):
-            table.get(Key("probe", "probe"))
+            table.get(HEALTH_PROBE)
         if isinstance(backend.table, DynamoTable) and not has_stream(backend.table):
             raise BadSettings(f"{settings.table} has no stream; `memhold serve --dynamodb --create-tables` adds it")
     except (BotoCoreError, ClientError, TableError) as error:

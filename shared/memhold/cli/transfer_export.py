@@ -9,11 +9,10 @@ import typer
 
 from memhold.cli.connection import ExitCode, connect, fail, reported_failures
 from memhold.cli.options import Store
-from memhold.cli.output import remark
-from memhold.cli.transfer_progress import progress
+from memhold.cli.output import progress, remark
 
 if TYPE_CHECKING:
-    from memhold.transfer.writing import Line
+    from memhold.client.transfer.writing import Line
 
 _SOURCE = "From another server"
 _SOURCE_TOKEN = "MEMHOLD_SOURCE_TOKEN"
@@ -62,7 +61,7 @@ def export(
     elif ids:
         fail("--conversation and --conversations need --from-url", ExitCode.BAD_INPUT)
     else:
-        from memhold.transfer.exporting import export_store
+        from memhold.client.transfer.exporting import export_store
 
         with connect() as client:
             _write(file, export_store(client, store, named))
@@ -70,9 +69,9 @@ def export(
 
 def _export_source(file: Path, store: str, url: str, token: str | None, scopes: list[str], ids: list[str]) -> None:
     from memhold.client import MemoryClient
-    from memhold.transfer.importing import check_file
-    from memhold.transfer.problems import TransferError
-    from memhold.transfer.reference import export_reference
+    from memhold.client.transfer.importing import check_file
+    from memhold.client.transfer.problems import TransferError
+    from memhold.client.transfer.reference import export_reference
 
     # Never MEMHOLD_TOKEN, which is meant for another server.
     if not token:
@@ -95,7 +94,7 @@ def _export_source(file: Path, store: str, url: str, token: str | None, scopes: 
 
 def _write(file: Path, lines: Iterable["Line"]) -> set[str]:
     """Return the scopes in which anything was found."""
-    from memhold.transfer.writing import write_export
+    from memhold.client.transfer.writing import write_export
 
     counts, scopes = Counter[str](), set()
 

@@ -9,13 +9,12 @@ import typer
 
 from memhold.cli.connection import ExitCode, connect, fail
 from memhold.cli.options import Store
-from memhold.cli.output import remark
-from memhold.cli.transfer_progress import progress
+from memhold.cli.output import progress, remark
 
 if TYPE_CHECKING:
     from memhold.client import MemoryClient
-    from memhold.stores.models import StoreSettings
-    from memhold.transfer.sending import Sender
+    from memhold.client.transfer.sending import Sender
+    from memhold.tenancy.models import StoreSettings
 
 _SKIPPED_SHOWN = 5
 
@@ -30,7 +29,7 @@ def import_(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the store's own changes too.")] = False,
 ) -> None:
     """Merge an export, or a folder of notes, into a store. It is safe to run again."""
-    from memhold.transfer.sending import Sender
+    from memhold.client.transfer.sending import Sender
 
     with connect() as client:
         sender = Sender(client, store, remark, overwrite=overwrite)
@@ -46,7 +45,7 @@ def import_(
 
 
 def _import_file(client: "MemoryClient", sender: "Sender", store: str, scope: str | None, path: Path) -> None:
-    from memhold.transfer.importing import check_file, send_file
+    from memhold.client.transfer.importing import check_file, send_file
 
     size = path.stat().st_size
     if not path.is_file():
@@ -63,10 +62,10 @@ def _import_file(client: "MemoryClient", sender: "Sender", store: str, scope: st
 
 
 def _import_notes(client: "MemoryClient", sender: "Sender", store: str, scope: str | None, folder: Path) -> None:
-    from memhold.fields import check_id
-    from memhold.stores.models import StoreSettings
-    from memhold.transfer.importing import check_notes, send_notes
-    from memhold.transfer.notes import SUFFIXES, NotesFolder
+    from memhold.client.transfer.importing import check_notes, send_notes
+    from memhold.client.transfer.notes import SUFFIXES, NotesFolder
+    from memhold.tenancy.models import StoreSettings
+    from memhold.wire.fields import check_id
 
     if scope is None:
         fail("a folder of notes needs --scope, the user whose notes they are", ExitCode.BAD_INPUT)
@@ -88,7 +87,7 @@ def _import_notes(client: "MemoryClient", sender: "Sender", store: str, scope: s
 
 
 def _prepare(client: "MemoryClient", store: str, settings: "StoreSettings") -> None:
-    from memhold.transfer.importing import prepare_store
+    from memhold.client.transfer.importing import prepare_store
 
     if prepare_store(client, store, settings):
         remark(f"Created the store {store}")
@@ -96,7 +95,7 @@ def _prepare(client: "MemoryClient", store: str, settings: "StoreSettings") -> N
 
 @contextmanager
 def _checking(source: Path) -> Iterator[None]:
-    from memhold.transfer.problems import TransferError
+    from memhold.client.transfer.problems import TransferError
 
     try:
         yield

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from memhold.access.models import Assignment, Grants, Me, NewToken, TokenInfo, TokenPage
+from memhold.api.databricks.store_models import Assignment, Grants, Me
+from memhold.api.native.models import NewToken, TokenInfo, TokenPage
 from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, limits, nothing
 from memhold.client.methods import call, listing
-from memhold.urls import MEMHOLD, UC
+from memhold.wire.urls import MEMHOLD, UC
 
 Securable = Literal["memory_store", "schema", "catalog"]
 

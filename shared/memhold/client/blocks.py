@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
-from memhold.blocks.models import AddedMemory, DeletedMemories, MemoryPage, MemoryRecord, Role, WorkflowPage
+from memhold.api.sim.models import AddedMemory, DeletedMemories, MemoryPage, MemoryRecord, WorkflowPage
+from memhold.blocks.models import Role
 from memhold.client.calls import UNSET, Call, Pages, Unset, given, idempotent, limits
 from memhold.client.methods import call, listing
-from memhold.urls import BLOCK_MEMORY
+from memhold.wire.urls import BLOCK_MEMORY
 
 
 def _by_page_token(call: Call[Any], page: MemoryPage | WorkflowPage) -> Call[Any] | None:

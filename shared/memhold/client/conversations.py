@@ -3,17 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
+from memhold.api.openai.models import LARGEST_PAGE, Conversation, ConversationList, Item, ItemList, ListedConversation
 from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, idempotent, limits, nothing
 from memhold.client.methods import call, listing
-from memhold.conversations.models import (
-    LARGEST_PAGE,
-    Conversation,
-    ConversationList,
-    Item,
-    ItemList,
-    ListedConversation,
-)
-from memhold.urls import UC
+from memhold.wire.urls import UC
 
 Order = Literal["asc", "desc"]
 Items = Iterable[Item | Mapping[str, Any]]

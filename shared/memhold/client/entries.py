@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+from memhold.api.databricks.entry_models import Entry, EntryPage, SearchResult, SearchResults, VersionPage
 from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, idempotent, nothing, nullable
 from memhold.client.methods import call, listing
 from memhold.entries.edits import Insert, ReplaceAll, StrReplace
-from memhold.entries.models import Entry, EntryPage, NewEntry, VersionPage
+from memhold.entries.models import NewEntry
 from memhold.errors import InvalidParameter
-from memhold.search.models import SearchResult, SearchResults
-from memhold.urls import STORE
+from memhold.wire.urls import STORE
 
 
 def _entries(store: str, verb: str = "") -> str:
@@ -105,7 +105,7 @@ class EntryMethods:
         body = given(scope=scope, path=path, description=description, expected_version=expected_version)
         body |= nullable(expire_time=expire_time)
         if edit is not None:
-            body[_edit_field(edit)] = edit
+            body[_edit_field(edit)] = vars(edit)
         return Call("PATCH", _entries(store), Entry.model_validate_json, body=body, headers=idempotent(idempotency_key))
 
     @call

@@ -1,11 +1,10 @@
 """Stores, and the scopes in them."""
 
+from memhold.api.databricks.store_models import Erased, ScopePage, Store, StorePage
 from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, limits, nothing, nullable
 from memhold.client.methods import call, listing
 from memhold.errors import InvalidParameter
-from memhold.scopes.models import Erased, ScopePage
-from memhold.stores.models import Store, StorePage
-from memhold.urls import MEMHOLD, STORE, STORES
+from memhold.wire.urls import MEMHOLD, STORE, STORES
 
 _SCOPES = f"{STORE}/scopes"
 

@@ -14,7 +14,7 @@ from memhold.client import failures
 from memhold.client.calls import UNSET, Call, Pages, Unset, escape, limits, to_json
 from memhold.client.failures import Failure
 from memhold.errors import BodyTooLarge, InvalidParameter, PermissionDenied
-from memhold.fields import MAX_BODY_BYTES
+from memhold.wire.fields import MAX_BODY_BYTES
 
 R = TypeVar("R")
 

@@ -1,1 +1,1 @@
-"""OpenAI's conversations and their items."""
+"""Conversations and their items."""

@@ -1,43 +1,74 @@
 """Finding a conversation by its id, for a caller who may use it."""
 
-from memhold.access.caller import Caller
-from memhold.access.gate import Gate, ScopeAccess
-from memhold.access.privileges import Privilege
-from memhold.backend import Backend
-from memhold.conversations.models import OBJECT_ID, Conversation
-from memhold.conversations.repository import Details, Head, head_key, to_head
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from memhold.conversations.keys import head_key
+from memhold.conversations.models import OBJECT_ID
+from memhold.conversations.repository import ConversationRepository, Head, to_head
 from memhold.errors import NotFound
+from memhold.storage.backend import Backend
+from memhold.storage.commit import Commit, Committer
+from memhold.storage.receipts import Once
+from memhold.storage.table.base import Conflict
+from memhold.storage.table.retry import retry_conflicts
+from memhold.tenancy.access import ScopeAccess
+from memhold.tenancy.gate import Gate
+from memhold.tenancy.identity import Caller
+from memhold.tenancy.privileges import Privilege
+
+R = TypeVar("R")
 
 
+class ConversationAccess(NamedTuple):
+    scope: ScopeAccess
+    head: Head
+
+
+@dataclass
 class ConversationGate:
-    def __init__(self, backend: Backend) -> None:
-        self._gate = backend.service(Gate)
-        self._clock = backend.clock
+    backend: Backend
+    gate: Gate
+    committer: Committer
+    rows: ConversationRepository
 
-    def open(self, caller: Caller, conversation_id: str, need: Privilege) -> tuple[ScopeAccess, Head]:
+    def open(self, caller: Caller, conversation_id: str, need: Privilege) -> ConversationAccess:
         """A conversation outside the caller's binding looks like one that does not exist."""
         if not OBJECT_ID.fullmatch(conversation_id):
             raise _not_found()
-        key = head_key(conversation_id)
-        identity, rows = self._gate.read_beside_token(caller, [key])
+        identity, rows = self.gate.read_token(caller, fresh=[key := head_key(conversation_id)])
         head = to_head(rows[key]) if key in rows else None
         if head is None or not identity.reaches(head.store_name, head.space.store_id, head.space.scope):
             raise _not_found()
         try:
-            access = self._gate.open_scope(caller, head.store_name, head.space.scope, need)
+            scope = self.gate.open_scope(caller, head.store_name, head.space.scope, need)
         except NotFound:
             raise _not_found() from None
+        return ConversationAccess(scope, self._live(scope, head))
+
+    def read(self, access: ConversationAccess, read: Callable[[Head], R]) -> R:
+        """Run `read` on the head, and on a fresh one for as long as it meets half of another's write."""
+        with suppress(Conflict):
+            return read(access.head)
+        return retry_conflicts(lambda: read(self._latest(access)))
+
+    def write(self, access: ConversationAccess, write: Callable[[Commit, Head], R], once: Once[R] | None = None) -> R:
+        def attempt(commit: Commit) -> R:
+            return write(commit, self._latest(access) if commit.is_retry else access.head)
+
+        return self.committer.run(access.head.space, attempt, once, lock=access.head.id)
+
+    def _latest(self, access: ConversationAccess) -> Head:
+        return self._live(access.scope, self.rows.find(access.head.id))
+
+    def _live(self, scope: ScopeAccess, head: Head | None) -> Head:
         # Until the purge, a head outlives the erase of its scope and the delete of its store.
-        if access.space != head.space or not head.log.is_live(access.store.retention, self._clock()):
+        window = scope.store.retention.conversations
+        if head is None or head.space != scope.space or not head.log.is_live(window, self.backend.clock()):
             raise _not_found()
-        return access, head
-
-
-def to_reply(head: Head, details: Details | None) -> Conversation:
-    """Without `details`, for a caller who may not read them."""
-    return Conversation(
-        id=head.id, created_at=head.log.created_at // 1000, metadata=details.metadata if details else {}
-    )
+        return head
 
 
 def _not_found() -> NotFound:

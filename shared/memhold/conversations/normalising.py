@@ -7,8 +7,8 @@ from typing import Any
 from memhold.conversations.item_types import PLACEHOLDER_ID, WITH_STATUS, id_prefix
 from memhold.conversations.models import OBJECT_ID
 from memhold.errors import InvalidParameter
-from memhold.itemlog.writing import NewItem
-from memhold.paging import REPLY_BUDGET
+from memhold.storage.itemlog.writing import NewItem
+from memhold.wire.paging import REPLY_BUDGET
 
 _ROLES = ("user", "assistant", "system", "developer", "tool", "critic", "discriminator", "unknown")
 
@@ -29,6 +29,14 @@ def to_new_items(sent: Sequence[dict[str, Any]], seed: str) -> list[NewItem]:
     if sum(item.cost for item in items.values()) > REPLY_BUDGET:
         raise InvalidParameter("items", f"must fit a reply of {REPLY_BUDGET:,} bytes, with their numbers written out")
     return list(items.values())
+
+
+def imported_items(sent: Sequence[dict[str, Any]]) -> list[NewItem]:
+    items = to_new_items(sent, new_seed())
+    for number, (item, fields) in enumerate(zip(items, sent, strict=True)):
+        if item.id != fields.get("id"):
+            raise InvalidParameter(f"items[{number}].id", "is required: without one, each import would add the item")
+    return items
 
 
 def already_in_conversation(number: int) -> InvalidParameter:

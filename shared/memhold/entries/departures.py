@@ -6,15 +6,15 @@
 A row is keyed by a hash of its path, so that a deleted path is not kept.
 """
 
-import hashlib
 from typing import NamedTuple
 
 import msgspec
 
+from memhold.entries.keys import departure_key
 from memhold.entries.records import StoredEntry
-from memhold.scopes.space import Section, Space
-from memhold.table import codec
-from memhold.table.base import ABSENT, Key, Row
+from memhold.storage.space import Space
+from memhold.storage.table import codec
+from memhold.storage.table.base import ABSENT, Row
 
 _KEPT_SECONDS = 30 * 86_400
 
@@ -36,14 +36,6 @@ class Slot(NamedTuple):
         if self.entry is None and self.departure == Departure(arriving.id, arriving.version):
             return arriving.version
         return max([arriving.version, *(earlier.version + 1 for earlier in (self.entry, self.departure) if earlier)])
-
-
-def path_digest(path: str) -> str:
-    return hashlib.blake2b(path.encode(), digest_size=12).hexdigest()
-
-
-def departure_key(space: Space, path: str) -> Key:
-    return Key(space.partition(Section.DEPARTURES), path_digest(path))
 
 
 def departure_row(space: Space, entry: StoredEntry, leaves_ms: int) -> Row:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from memhold.errors import InvalidParameter
-from memhold.fields import Count, StrictModel, at_most_bytes
+from memhold.wire.fields import Count, StrictModel, at_most_bytes
 
 MAX_CONTENTS_BYTES = 256 * 1024
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from memhold.fields import CONTROL_CHARACTER
+from memhold.wire.fields import CONTROL_CHARACTER
 
 ROOT = "/memories/"
 MAX_PATH_BYTES = 1024

@@ -1,131 +1,117 @@
-"""Getting and listing entries and their versions."""
+"""Getting and listing entries, their versions and the trash."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memhold.access.caller import Caller
-from memhold.access.gate import Gate, ScopeAccess
-from memhold.access.privileges import Privilege
-from memhold.backend import Backend
-from memhold.entries.models import Entry, EntryPage, GetEntry, ListEntries, ListTrash, ListVersions, VersionPage
+from memhold.entries.changes import key_in_trash
+from memhold.entries.keys import trash_range, trash_sort_prefix
 from memhold.entries.paths import ROOT
 from memhold.entries.records import StoredEntry
-from memhold.entries.replies import entry_fields, page_fields, reply_cost
 from memhold.entries.repository import EntryRepository
-from memhold.entries.trash import sort_prefix, trash_sort
 from memhold.errors import NotFound
-from memhold.paging import Listing, page_size, take_page
-from memhold.reply import Reply
-from memhold.scopes.space import Space
+from memhold.storage.backend import Backend
+from memhold.storage.space import Space
+from memhold.tenancy.access import ScopeAccess
+from memhold.wire.paging import PageOf, PageTokens, page_size
 
-# The official client never asks for a second page.
+# Databricks' own client never asks for a second page.
 _ENTRIES_PAGE = 5000
 _VERSIONS_PAGE, _LARGEST_VERSIONS_PAGE = 100, 1000
 _ENTRY_ID = re.compile(r"[\w-]{16}")
 
+Cost = Callable[[StoredEntry], int]
 
-def entry_not_found() -> NotFound:
-    return NotFound("memory entry", param="path")
+
+class Listing(NamedTuple):
+    prefix: str = ""
+    size: int | None = None
+    token: str | None = None
+    with_contents: bool = False
+    # What an entry takes of the reply's budget.
+    cost: Cost | None = None
 
 
 def existing_space(access: ScopeAccess) -> Space:
     if access.space is None:
-        raise entry_not_found()
+        raise NotFound("memory entry", param="path")
     return access.space
 
 
+@dataclass
 class EntryReader:
-    def __init__(self, backend: Backend) -> None:
-        self._gate = backend.service(Gate)
-        self._entries = backend.service(EntryRepository)
-        self._clock = backend.clock
+    backend: Backend
+    rows: EntryRepository
 
-    def get(self, caller: Caller, full_name: str | None, request: GetEntry) -> Reply[Entry]:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
+    def get(self, access: ScopeAccess, path: str) -> StoredEntry:
         space = existing_space(access)
-        return Reply(entry_fields(access, self.loaded(space, self._entries.get(space, request.path))))
+        return self.loaded(space, self.rows.get(space, path))
 
-    def list(self, caller: Caller, full_name: str | None, request: ListEntries) -> Reply[EntryPage]:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
-        prefix = request.path_prefix or ""
-        listing = Listing("moved" if request.moved else "entries", access.store.id, access.scope, prefix)
-        start = "" if request.moved else prefix if prefix.startswith(ROOT) else ROOT
-        after = listing.cursor(request.page_token, prefix=start)
-        if request.moved and after and not _ENTRY_ID.fullmatch(after):
-            raise listing.refusal()
+    def page(self, access: ScopeAccess, listing: Listing) -> PageOf[StoredEntry]:
+        """In path order."""
+        tokens, prefix = PageTokens("entries", access.store.id, access.scope, listing.prefix), listing.prefix
+        after, size = tokens.cursor(listing.token, prefix=prefix if prefix.startswith(ROOT) else ROOT), _size(listing)
+        found = self.rows.walk(access.space, prefix=prefix, after=after, batch=size + 1) if access.space else ()
+        return tokens.page(self._shown(access, found, listing), size, lambda entry: entry.path, listing.cost)
 
-        def walk(space: Space, batch: int) -> Iterator[StoredEntry]:
-            if request.moved:
-                return (entry for entry in self._entries.moved(space, after=after) if entry.path.startswith(prefix))
-            return self._entries.walk(space, prefix=prefix, after=after, batch=batch)
+    def moved(self, access: ScopeAccess, listing: Listing) -> PageOf[StoredEntry]:
+        """Those that were renamed or undeleted in the last day."""
+        tokens = PageTokens("moved", access.store.id, access.scope, listing.prefix)
+        if (after := tokens.cursor(listing.token)) and not _ENTRY_ID.fullmatch(after):
+            raise tokens.refusal()
+        found = self.rows.moved(access.space, after=after) if access.space else ()
+        return tokens.page(self._shown(access, found, listing), _size(listing), lambda entry: entry.id, listing.cost)
 
-        return self._page(access, request, walk, lambda last: listing.token(last.id if request.moved else last.path))
+    def trash(self, access: ScopeAccess, listing: Listing) -> PageOf[StoredEntry]:
+        tokens, size = PageTokens("trash", access.store.id, access.scope, listing.prefix), _size(listing)
+        after = tokens.cursor(listing.token, prefix=trash_sort_prefix(listing.prefix))
+        if (space := access.space) is None:
+            return PageOf([])
+        window, now = access.store.retention.trash, self.backend.clock()
+        found = self.rows.trashed(trash_range(space, listing.prefix), after=after, batch=size + 1)
+        kept = self._shown(access, (entry for entry in found if entry.is_kept(window, now)), listing)
+        return tokens.page(kept, size, lambda entry: key_in_trash(space, entry).sort, listing.cost)
 
-    def trash(self, caller: Caller, full_name: str | None, request: ListTrash) -> Reply[EntryPage]:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
-        prefix, window, now = request.path_prefix or "", access.store.retention.trash, self._clock()
-        listing = Listing("trash", access.store.id, access.scope, prefix)
-        after = listing.cursor(request.page_token, prefix=sort_prefix(prefix))
+    def history(
+        self, access: ScopeAccess, path: str, size: int | None, token: str | None, cost: Cost
+    ) -> PageOf[StoredEntry]:
+        """Newest first, starting with the entry itself."""
+        tokens = PageTokens("history", access.store.id, access.scope, path)
+        if (cursor := tokens.cursor(token)) and not (cursor.isascii() and cursor.isdigit()):
+            raise tokens.refusal()
+        entry, size = self.get(access, path), page_size(size, default=_VERSIONS_PAGE, cap=_LARGEST_VERSIONS_PAGE)
+        earlier = self._before(access, entry, int(cursor) if cursor else entry.version, size + 1)
+        return tokens.page(chain([] if cursor else [entry], earlier), size, lambda each: str(each.version), cost)
 
-        def walk(space: Space, batch: int) -> Iterator[StoredEntry]:
-            found = self._entries.trashed(space, prefix, after=after, batch=batch)
-            return (entry for entry in found if entry.is_kept(window, now))
-
-        return self._page(access, request, walk, lambda last: listing.token(trash_sort(last)))
-
-    def _page(
-        self,
-        access: ScopeAccess,
-        request: ListTrash,
-        walk: Callable[[Space, int], Iterator[StoredEntry]],
-        token: Callable[[StoredEntry], str],
-    ) -> Reply[EntryPage]:
-        if access.space is None:
-            return Reply(page_fields("entries", []))
-        size = page_size(request.page_size, default=_ENTRIES_PAGE, cap=_ENTRIES_PAGE)
-        now, full = self._clock(), request.view == "full"
-        live: Iterator[StoredEntry] = (entry for entry in walk(access.space, size + 1) if entry.is_live(now))
-        if full:
-            live = self._entries.with_contents(access.space, live, step=size + 1)
-        page, more = take_page(live, size, partial(reply_cost, access, contents=full))
-        entries = (entry_fields(access, entry, contents=full) for entry in page)
-        return Reply(page_fields("entries", entries, token(page[-1]) if more else None))
-
-    def history(self, caller: Caller, full_name: str | None, request: ListVersions) -> Reply[VersionPage]:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
-        listing = Listing("history", access.store.id, access.scope, request.path)
-        cursor = listing.cursor(request.page_token)
-        if cursor and not (cursor.isascii() and cursor.isdigit()):
-            raise listing.refusal()
-        space = existing_space(access)
-        entry = self.loaded(space, self._entries.get(space, request.path))
-        size = page_size(request.page_size, default=_VERSIONS_PAGE, cap=_LARGEST_VERSIONS_PAGE)
-        before = int(cursor) if cursor else entry.version
-        earlier = self._entries.earlier_versions(
-            space, entry, access.store.retention.history, before=before, batch=size + 1
-        )
-        versions = chain([] if cursor else [entry], earlier)
-        page, more = take_page(versions, size, partial(reply_cost, access))
-        shown = (entry_fields(access, version, author=True) for version in page)
-        return Reply(page_fields("versions", shown, listing.token(str(page[-1].version)) if more else None))
+    def version(self, access: ScopeAccess, entry: StoredEntry, number: int) -> StoredEntry | None:
+        """Return one version of a loaded entry, with its contents, if it is still kept."""
+        found = entry if number >= entry.version else next(self._before(access, entry, number + 1, 1), None)
+        return replace(found, replaced_at=None) if found and found.version == number else None
 
     def live(self, found: StoredEntry | None) -> StoredEntry:
-        if found is None or not found.is_live(self._clock()):
-            raise entry_not_found()
+        if found is None or not found.is_live(self.backend.clock()):
+            raise NotFound("memory entry", param="path")
         return found
 
     def loaded(self, space: Space, found: StoredEntry | None) -> StoredEntry:
         """Return the live entry with its contents."""
-        return self.live(next(self._entries.with_contents(space, [self.live(found)]), None))
+        return self.live(next(self.rows.with_contents(space, [self.live(found)]), None))
 
-    def version(self, access: ScopeAccess, entry: StoredEntry, number: int) -> StoredEntry | None:
-        """Return one version of a loaded entry, with its contents, if it is still kept."""
-        if number >= entry.version:
-            return entry if number == entry.version else None
-        space, window = existing_space(access), access.store.retention.history
-        found = next(self._entries.earlier_versions(space, entry, window, before=number + 1, batch=1), None)
-        return replace(found, replaced_at=None) if found and found.version == number else None
+    def _before(self, access: ScopeAccess, entry: StoredEntry, number: int, batch: int) -> Iterator[StoredEntry]:
+        window = access.store.retention.history
+        return self.rows.earlier_versions(existing_space(access), entry, window, before=number, batch=batch)
+
+    def _shown(self, access: ScopeAccess, found: Iterable[StoredEntry], listing: Listing) -> Iterator[StoredEntry]:
+        now = self.backend.clock()
+        live = (entry for entry in found if entry.is_live(now) and entry.path.startswith(listing.prefix))
+        if access.space and listing.with_contents:
+            return self.rows.with_contents(access.space, live, step=_size(listing) + 1)
+        return live
+
+
+def _size(listing: Listing) -> int:
+    return page_size(listing.size, default=_ENTRIES_PAGE, cap=_ENTRIES_PAGE)

@@ -1,20 +1,18 @@
-"""An entry as it is stored, and its keys."""
+"""An entry as it is stored."""
 
-import re
+from typing import Self
 
 import msgspec
 from msgspec.structs import replace
 
+from memhold.entries.models import Attributes, NewEntry
 from memhold.entries.patches import Patch
 from memhold.entries.paths import ROOT
-from memhold.scopes.blobs import Blob
-from memhold.scopes.space import Space
-from memhold.stores.retention import Window
-from memhold.table import codec
-from memhold.table.base import Key, Row
-
-# Every other kind of partition starts with a word.
-_STORE_ID = re.compile(r"[0-9a-f-]{36}#")
+from memhold.storage.blobs import Blob
+from memhold.storage.table import codec
+from memhold.storage.table.base import Row, new_id
+from memhold.storage.window import Window
+from memhold.wire.fields import from_ms, to_ms
 
 
 class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -49,6 +47,31 @@ class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     path: str = ""
     stamp: str = ""
 
+    @classmethod
+    def new(cls, given: NewEntry, author: str, now_ms: int) -> Self:
+        entry = cls(id=new_id(), path=given.path, created_at=now_ms, updated_at=now_ms, updated_by=author)
+        return replace(entry.having(given), contents=given.contents or "")
+
+    def having(self, given: Attributes) -> Self:
+        """Return the entry with the attributes that are given."""
+        entry = self if given.description is None else replace(self, description=given.description)
+        if "expire_time" in given.model_fields_set:
+            entry = replace(entry, expires_at=to_ms(given.expire_time) if given.expire_time else None)
+        return entry
+
+    def attributes(self) -> dict[str, object]:
+        """The reverse of `having`, without what is not set."""
+        expiry = {} if self.expires_at is None else {"expire_time": from_ms(self.expires_at)}
+        return {"description": self.description, **expiry}
+
+    @property
+    def name(self) -> str:
+        return self.path.removeprefix(ROOT)
+
+    @property
+    def size(self) -> int:
+        return self.blob.size if self.blob else len(self.contents or "")
+
     def is_live(self, now_ms: int) -> bool:
         return self.expires_at is None or self.expires_at > now_ms
 
@@ -61,14 +84,10 @@ class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
         return codec.encode(replace(self, path=self.path if with_path else "", stamp="", contents=contents))
 
 
-def entry_key(space: Space, path: str) -> Key:
-    """store#scope#generation, then the path. Without the root, the longest path fits a sort key."""
-    return Key(space.id, path.removeprefix(ROOT))
-
-
-def is_entry_key(key: Key) -> bool:
-    return _STORE_ID.match(key.partition) is not None
-
-
 def to_entry(row: Row) -> StoredEntry:
     return replace(codec.decode(row.data, StoredEntry), path=ROOT + row.key.sort, stamp=row.stamp)
+
+
+def to_kept(row: Row) -> StoredEntry:
+    """For an earlier version, or an entry in the trash."""
+    return replace(codec.decode(row.data, StoredEntry), stamp=row.stamp)

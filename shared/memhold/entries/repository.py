@@ -5,16 +5,19 @@ from itertools import chain, takewhile
 
 from msgspec.structs import replace
 
-from memhold.backend import Backend
-from memhold.entries import history, moves, trash
-from memhold.entries.departures import Slot, departure_key, to_slot
+from memhold.entries import history
+from memhold.entries.departures import Slot, to_slot
+from memhold.entries.keys import departure_key, entry_key, move_key
 from memhold.entries.patches import apply_patch
 from memhold.entries.paths import ROOT
-from memhold.entries.records import StoredEntry, entry_key, to_entry
-from memhold.scopes.blobs import read_blobs
-from memhold.scopes.space import Space
-from memhold.stores.retention import Window
-from memhold.table.retry import attempts
+from memhold.entries.records import StoredEntry, to_entry, to_kept
+from memhold.storage.backend import Backend
+from memhold.storage.blobs import read_blobs
+from memhold.storage.space import Space
+from memhold.storage.table import codec
+from memhold.storage.table.base import ABSENT, Check, Key, Row
+from memhold.storage.table.retry import attempts
+from memhold.storage.window import Window
 
 _LOAD_BYTES_PER_STEP = 2_000_000
 _LOAD_ENTRIES_PER_STEP = 100
@@ -24,7 +27,10 @@ _LAG_SECONDS = 0.5
 
 
 class EntryRepository:
-    """Reads return expired entries too, since a write over one must know its stamp. Callers check `is_live`."""
+    """Reads return expired entries too, since a write over one must know its stamp. Callers check `is_live`.
+
+    It is also the `Source` that search indexes.
+    """
 
     def __init__(self, backend: Backend) -> None:
         self._table = backend.table
@@ -46,6 +52,10 @@ class EntryRepository:
         rows = self._table.get_many([entry_key(space, path) for path in paths])
         return {entry.path: entry for entry in map(to_entry, rows.values())}
 
+    def confirm_absent(self, space: Space, path: str) -> None:
+        """Raise `Conflict` if a transaction is putting an entry there. A read could miss that."""
+        self._table.transact([Check(entry_key(space, path), ABSENT)])
+
     def walk(
         self, space: Space, *, prefix: str = "", after: str | None = None, batch: int | None = None
     ) -> Iterator[StoredEntry]:
@@ -54,30 +64,34 @@ class EntryRepository:
             prefix = ROOT
         if not prefix.startswith(ROOT):
             return iter(())
-        start = after and entry_key(space, after).sort
-        return map(to_entry, self._table.rows(space.id, prefix=prefix[len(ROOT) :], after=start or None, batch=batch))
+        (partition, prefix), start = entry_key(space, prefix), after and entry_key(space, after).sort
+        return map(to_entry, self._table.rows(partition, prefix=prefix, after=start or None, batch=batch))
+
+    def moves(self, space: Space, *, after: str | None = None) -> Iterator[tuple[str, str | None]]:
+        """Walk the ids of the entries that moved in the last day, each with its new path, or None if it was deleted.
+
+        A rename or an undelete can carry an entry past a walk of its scope. These notes keep the repair from taking it
+        for deleted, and an export from leaving it out.
+        """
+        partition, prefix = move_key(space)
+        rows = self._table.rows(partition, prefix=prefix, after=after and move_key(space, after).sort)
+        return ((row.key.sort.removeprefix(prefix), _moved_to(row)) for row in rows)
 
     def moved(self, space: Space, *, after: str | None) -> Iterator[StoredEntry]:
-        """Walk the entries that were renamed or undeleted in the last day, as they now are, by their ids."""
-        for move in moves.moves(self._table, space, after=after):
+        """Walk those entries as they now are."""
+        for entry_id, path in self.moves(space, after=after):
             for _ in attempts(_LAG_SECONDS, first_pause=0.001, longest_pause=0.05):
-                entry = self.get(space, move.path) if move.path else None
-                if entry and entry.id == move.entry_id:
+                entry = self.get(space, path) if path else None
+                if entry and entry.id == entry_id:
                     yield entry
                     break
                 # It has moved again since its note was read, or is gone.
-                if not move.path or not (note := self._table.get(moves.move_key(space, move.entry_id))):
+                if not (path := path and _moved_to(self._table.get(move_key(space, entry_id)))):
                     break
-                move = moves.to_move(note)
 
-    def trashed(self, space: Space, prefix: str, *, after: str | None, batch: int) -> Iterator[StoredEntry]:
-        """Walk the trash of the paths that start with `prefix`. `after` is the sort key of one of them."""
-        found = trash.walk(self._table, space, trash.sort_prefix(prefix), after=after, batch=batch)
-        return (entry for entry in found if entry.path.startswith(prefix))
-
-    def trashed_at(self, space: Space, path: str, *, batch: int) -> Iterator[StoredEntry]:
-        """The last deleted comes first."""
-        return trash.walk(self._table, space, trash.path_prefix(path), batch=batch)
+    def trashed(self, within: Key, *, after: str | None = None, batch: int) -> Iterator[StoredEntry]:
+        """Walk a range of the trash, with the entries whose time is up."""
+        return map(to_kept, self._table.rows(within.partition, prefix=within.sort, after=after, batch=batch))
 
     def earlier_versions(
         self, space: Space, entry: StoredEntry, window: Window, *, before: int, batch: int
@@ -153,3 +167,7 @@ def _patched(version: StoredEntry, base: StoredEntry | None) -> StoredEntry | No
     if base is None or base.version != version.next_version:
         return None
     return replace(version, contents=apply_patch(version.patch, base.contents or ""), patch=None)
+
+
+def _moved_to(note: Row | None) -> str | None:
+    return codec.decode(note.data, str | None) if note else None  # type: ignore[arg-type]

@@ -1,143 +1,133 @@
-"""Creating, editing and deleting entries. Each write reads, then commits if nothing changed, and else starts over."""
+"""Creating, editing and deleting entries."""
 
 import dataclasses
-from collections.abc import Callable
-from datetime import datetime
-from itertools import count, islice
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from memhold.access.caller import Caller
-from memhold.access.gate import Gate, ScopeAccess
-from memhold.access.privileges import Privilege
-from memhold.backend import Backend
+from memhold.entries.changes import EntryChanges
 from memhold.entries.departures import Slot
-from memhold.entries.models import (
-    ChangeEntry,
-    CreateEntries,
-    CreateEntry,
-    DeleteEntry,
-    Entry,
-    EntryPage,
-    NewEntry,
-    RenameEntry,
-    RestoreEntry,
-    UndeleteEntry,
-    UpdateEntry,
-)
+from memhold.entries.keys import trash_key
+from memhold.entries.models import Attributes, EntryTarget, EntryUpdate, NewEntry
 from memhold.entries.reading import EntryReader, existing_space
 from memhold.entries.records import StoredEntry
-from memhold.entries.replies import entry_fields, page_fields
 from memhold.entries.repository import EntryRepository
-from memhold.entries.transaction import EntryChanges
 from memhold.errors import Aborted, AlreadyExists, InvalidParameter, NotFound
-from memhold.fields import Model, to_ms
-from memhold.reply import Reply
-from memhold.scopes.idempotency import Receipt, retry_unless_done
-from memhold.scopes.space import Space
-from memhold.table.base import REFUSALS, Conflict, OutcomeUnknown, new_id
-from memhold.table.retry import retry_conflicts
+from memhold.storage.backend import Backend
+from memhold.storage.commit import Committer
+from memhold.storage.receipts import Once
+from memhold.storage.space import Space
+from memhold.storage.table.base import REFUSALS, Conflict, OutcomeUnknown
+from memhold.tenancy.access import ScopeAccess
+from memhold.tenancy.scopes import Scopes
+from memhold.wire.fields import Empty, Model, to_ms
+
+R = TypeVar("R")
+A = TypeVar("A", bound=Attributes)
 
 # What one transaction can take out of the trash, beside the rest of a delete.
 _PURGED_PER_STEP = 90
 
 
+@dataclass
 class EntryWriter:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._gate = backend.service(Gate)
-        self._entries = backend.service(EntryRepository)
-        self._reader = backend.service(EntryReader)
-        self._clock = backend.clock
+    backend: Backend
+    committer: Committer
+    scopes: Scopes
+    rows: EntryRepository
+    reader: EntryReader
 
-    def create(self, caller: Caller, full_name: str | None, request: CreateEntry) -> Reply[Entry]:
-        access = self._open_to_create(caller, full_name, request.scope)
-        space, tries = existing_space(access), count()
+    def change(self, access: ScopeAccess, write: Callable[[EntryChanges], R], once: Once[R] | None = None) -> R:
+        """Commit any change to the entries of a scope that exists."""
+        retention = access.store.retention
+        return self.committer.run(existing_space(access), lambda commit: write(EntryChanges(commit, retention)), once)
 
-        def change(changes: EntryChanges) -> StoredEntry:
-            # Most creates find their path free, so the first try spares the read.
-            is_blind = not next(tries) and not request.overwrite
-            slot = Slot() if is_blind else self._entries.slots(space, [request.path])[request.path]
-            if not (request.overwrite and self._is_taken(slot)):
-                if request.expected_version is not None:
+    def started(self, access: ScopeAccess) -> ScopeAccess:
+        """Return the same access, to a scope that now exists."""
+        return access if access.space else dataclasses.replace(access, space=self.scopes.space_to_write(access))
+
+    def create(
+        self, access: ScopeAccess, new: NewEntry, *, overwrite: bool = False, expected_version: int | None = None
+    ) -> StoredEntry:
+        space = existing_space(access := self.started(access))
+
+        def write(changes: EntryChanges) -> StoredEntry:
+            # Most creates find their path free, so the first attempt spares the read.
+            slot = self.rows.slots(space, [new.path])[new.path] if overwrite or changes.commit.is_retry else Slot()
+            if not (overwrite and self._is_taken(slot)):
+                if expected_version is not None:
                     raise Aborted("expected_version does not match: there is no entry", param="expected_version")
-                return self._add(access, changes, request, slot)
-            found = _expected(self._loaded(space, slot.entry), request.expected_version)
-            changes.update(entry := self._filled(self._next_version(access, found), request), found)
-            return entry
+                return self._add(access, changes, new, slot)
+            found = _expected(self._loaded(space, slot.entry), expected_version)
+            entry = StoredEntry.new(self._unexpired(new), access.principal, found.created_at)
+            return self._update(access, changes, replace(entry, imported=found.imported), found)
 
-        entry = self._write(access, "create", request.path, request, change)
-        return _as_sent(access, entry, request.contents or "", request.description or "")
+        return self._write(access, "create", new.path, new, write)
 
-    def create_many(self, caller: Caller, full_name: str | None, request: CreateEntries) -> Reply[EntryPage]:
-        paths = [entry.path for entry in request.entries]
+    def create_many(self, access: ScopeAccess, batch: Sequence[NewEntry]) -> list[StoredEntry]:
+        """All or none."""
+        paths = [new.path for new in batch]
         for number, path in enumerate(paths):
             if path in paths[:number]:
                 raise InvalidParameter(f"entries[{number}].path", "must differ from the other paths of the batch")
-        access = self._open_to_create(caller, full_name, request.scope)
-        space, tries, receipt = existing_space(access), count(), _receipt(access, "batch", request)
+        space = existing_space(access := self.started(access))
 
-        def attempt() -> list[StoredEntry]:
-            slots = self._entries.slots(space, paths) if next(tries) else dict.fromkeys(paths, Slot())
-            changes = self._changes(access)
-            created = [self._add(access, changes, new, slots[new.path]) for new in request.entries]
-            changes.commit(*([receipt.put(0, self._clock())] if receipt else []))
-            return created
+        def write(changes: EntryChanges) -> list[StoredEntry]:
+            slots = self.rows.slots(space, paths) if changes.commit.is_retry else dict.fromkeys(paths, Slot())
+            return [self._add(access, changes, new, slots[new.path]) for new in batch]
 
-        def replay(_: int) -> list[StoredEntry]:
-            found, now = self._entries.get_many(space, paths), self._clock()
-            there = [(found[new.path], new) for new in request.entries if new.path in found]
+        def replay(_: object) -> list[StoredEntry]:
+            found, now = self.rows.get_many(space, paths), self.backend.clock()
+            there = [(found[new.path], new) for new in batch if new.path in found]
             return [replace(entry, description=new.description or "") for entry, new in there if entry.is_live(now)]
 
-        created = retry_unless_done(self._backend, receipt, attempt, replay)
-        return Reply(page_fields("entries", (entry_fields(access, entry, contents=False) for entry in created)))
+        key = access.request_key
+        return self.change(access, write, key and Once(key, "batch", [_digested(new) for new in batch], replay))
 
-    def update(self, caller: Caller, full_name: str | None, request: UpdateEntry) -> Reply[Entry]:
-        # Whether `old_str` matches tells the caller what the entry holds.
-        needs = [Privilege.WRITE, Privilege.READ] if request.str_replace else [Privilege.WRITE]
-        access = self._gate.open_scope(caller, full_name, request.scope, *needs)
+    def update(self, access: ScopeAccess, request: EntryUpdate) -> StoredEntry:
+        def write(changes: EntryChanges) -> StoredEntry:
+            found = self._find(access, request)
+            contents = request.edit.apply(found.contents or "") if request.edit else found.contents
+            return self._update(
+                access, changes, replace(found.having(self._unexpired(request)), contents=contents), found
+            )
 
-        def change(changes: EntryChanges) -> StoredEntry:
-            found = self._find_loaded(access, request)
-            changes.update(entry := self._edited(access, found, request), found)
-            return entry
+        return self._write(access, "entry", request.path, request, write)
 
-        entry = self._write(access, "entry", request.path, request, change)
-        return _as_sent(
-            access, entry, request.replace_all.contents if request.replace_all else None, request.description
+    def delete(self, access: ScopeAccess, target: EntryTarget, *, purge: bool = False) -> None:
+        space, key = existing_space(access), access.request_key
+
+        def write(changes: EntryChanges) -> bool:
+            found = self.rows.get(space, target.path)
+            more = purge and purge_some(changes)
+            if not changes.commit.writes or target.expected_version or self._is_taken(Slot(found)):
+                changes.delete(_expected(self.reader.live(found), target.expected_version), purge=purge)
+            return more
+
+        def purge_some(changes: EntryChanges) -> bool:
+            trashed = self.rows.trashed(trash_key(space, target.path), batch=_PURGED_PER_STEP)
+            for entry in (some := list(islice(trashed, _PURGED_PER_STEP))):
+                changes.purge(entry)
+            return len(some) == _PURGED_PER_STEP
+
+        more = self.change(
+            access, write, key and Once(key, ("delete", target.path), _digested(target), lambda _: purge)
         )
-
-    def delete(self, caller: Caller, full_name: str | None, request: DeleteEntry) -> None:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
-        space, receipt = existing_space(access), _receipt(access, ("delete", request.path), request)
-
-        def attempt() -> bool:
-            changes, found = self._changes(access), self._entries.get(space, request.path)
-            purged = self._purge_some(changes, space, request.path) if request.purge else 0
-            if not purged or request.expected_version or (found and found.is_live(self._clock())):
-                changes.delete(_expected(self._reader.live(found), request.expected_version), purge=request.purge)
-            changes.commit(*([receipt.put(0, self._clock())] if receipt else []))
-            return purged == _PURGED_PER_STEP
-
-        def purge_more() -> bool:
-            if purged := self._purge_some(changes := self._changes(access), space, request.path):
-                changes.commit()
-            return purged == _PURGED_PER_STEP
-
-        more = retry_unless_done(self._backend, receipt, attempt, lambda _: request.purge)
         try:
             while more:
-                more = retry_conflicts(purge_more)
+                more = self.change(access, purge_some)
         except REFUSALS as error:
             raise OutcomeUnknown("a purge stopped halfway") from error
 
-    def undelete(self, caller: Caller, full_name: str | None, request: UndeleteEntry) -> Reply[Entry]:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
+    def undelete(self, access: ScopeAccess, path: str) -> StoredEntry:
         space, window = existing_space(access), access.store.retention.trash
 
-        def change(changes: EntryChanges) -> StoredEntry:
-            now, slot = self._clock(), self._entries.slots(space, [request.path])[request.path]
-            trashed = self._entries.trashed_at(space, request.path, batch=2)
+        def write(changes: EntryChanges) -> StoredEntry:
+            now, slot = changes.commit.now, self.rows.slots(space, [path])[path]
+            trashed = self.rows.trashed(trash_key(space, path), batch=2)
             last = next((entry for entry in trashed if entry.is_kept(window, now) and entry.is_live(now)), None)
             if last is None:
                 raise NotFound("deleted memory entry", param="path")
@@ -145,140 +135,87 @@ class EntryWriter:
                 raise AlreadyExists("a memory entry at that path", param="path")
             return changes.undelete(self._loaded(space, last), slot)
 
-        return _as_readable(access, self._write(access, "undelete", request.path, request, change))
+        return self._write(access, "undelete", path, Empty(), write)
 
-    def rename(self, caller: Caller, full_name: str | None, request: RenameEntry) -> Reply[Entry]:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
+    def rename(self, access: ScopeAccess, target: EntryTarget, new_path: str) -> StoredEntry:
         space = existing_space(access)
 
-        def change(changes: EntryChanges) -> StoredEntry:
-            slots = self._entries.slots(space, [request.path, request.new_path])
-            entry = _expected(self._reader.loaded(space, slots[request.path].entry), request.expected_version)
-            if self._is_taken(slots[request.new_path]):
+        def write(changes: EntryChanges) -> StoredEntry:
+            slots = self.rows.slots(space, [target.path, new_path])
+            entry = _expected(self.reader.loaded(space, slots[target.path].entry), target.expected_version)
+            if self._is_taken(slots[new_path]):
                 raise AlreadyExists("a memory entry at new_path", param="new_path")
-            return changes.move(entry, request.new_path, slots[request.new_path])
+            return changes.move(entry, new_path, slots[new_path])
 
-        return _as_readable(access, self._write(access, "rename", request.new_path, request, change))
+        return self._write(access, "rename", new_path, target, write)
 
-    def restore(self, caller: Caller, full_name: str | None, request: RestoreEntry) -> Reply[Entry]:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
-
-        def change(changes: EntryChanges) -> StoredEntry:
-            found = self._find_loaded(access, request)
-            earlier = self._reader.version(access, found, request.version)
-            if earlier is None:
+    def restore(self, access: ScopeAccess, target: EntryTarget, version: int) -> StoredEntry:
+        def write(changes: EntryChanges) -> StoredEntry:
+            found = self._find(access, target)
+            if (earlier := self.reader.version(access, found, version)) is None:
                 raise NotFound("version", param="version")
-            entry = self._next_version(access, found)
-            changes.update(entry := replace(entry, contents=earlier.contents, description=earlier.description), found)
-            return entry
+            entry = replace(found, contents=earlier.contents, description=earlier.description)
+            return self._update(access, changes, entry, found)
 
-        return _as_readable(access, self._write(access, "restore", request.path, request, change))
+        return self._write(access, f"restore {version}", target.path, target, write)
 
-    def drop_history(self, caller: Caller, full_name: str | None, request: ChangeEntry) -> None:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.WRITE)
-        space, receipt = existing_space(access), _receipt(access, ("history", request.path), request)
+    def drop_history(self, access: ScopeAccess, target: EntryTarget) -> None:
+        def write(changes: EntryChanges) -> None:
+            found = self.reader.live(self.rows.get(changes.commit.space, target.path))
+            changes.drop_history(_expected(found, target.expected_version))
 
-        def attempt() -> None:
-            changes, found = self._changes(access), self._reader.live(self._entries.get(space, request.path))
-            changes.drop_history(_expected(found, request.expected_version))
-            changes.commit(*([receipt.put(0, self._clock())] if receipt else []))
-
-        retry_unless_done(self._backend, receipt, attempt, lambda _: None)
+        key = access.request_key
+        self.change(access, write, key and Once(key, ("history", target.path), _digested(target), lambda _: None))
 
     def _write(
-        self, access: ScopeAccess, kind: str, path: str, request: Model, change: Callable[[EntryChanges], StoredEntry]
+        self, access: ScopeAccess, kind: str, path: str, request: Model, write: Callable[[EntryChanges], StoredEntry]
     ) -> StoredEntry:
         """Commit a change that leaves an entry at `path`, or answer a repeat with the version that it left."""
-        space, receipt = existing_space(access), _receipt(access, (kind, path), request)
 
-        def attempt() -> StoredEntry:
-            entry = change(changes := self._changes(access))
-            changes.commit(*([receipt.put(entry.version, self._clock())] if receipt else []))
+        def noting_version(changes: EntryChanges) -> StoredEntry:
+            changes.commit.outcome = (entry := write(changes)).version
             return entry
 
         def replay(version: int) -> StoredEntry:
-            entry = self._reader.loaded(space, self._entries.get(space, path))
-            return self._reader.version(access, entry, version) or entry
+            entry = self.reader.get(access, path)
+            return self.reader.version(access, entry, version) or entry
 
-        return retry_unless_done(self._backend, receipt, attempt, replay)
+        key = access.request_key
+        return self.change(access, noting_version, key and Once(key, (kind, path), _digested(request), replay))
 
-    def _open_to_create(self, caller: Caller, full_name: str | None, scope: str | None) -> ScopeAccess:
-        access = self._gate.open_scope(caller, full_name, scope, Privilege.WRITE)
-        return access if access.space else dataclasses.replace(access, space=self._gate.space_to_write(access))
-
-    def _add(self, access: ScopeAccess, changes: EntryChanges, request: NewEntry, slot: Slot) -> StoredEntry:
+    def _add(self, access: ScopeAccess, changes: EntryChanges, new: NewEntry, slot: Slot) -> StoredEntry:
         if self._is_taken(slot):
             raise AlreadyExists("a memory entry at that path", param="path")
-        now, author = self._clock(), access.identity.principal
-        entry = StoredEntry(id=new_id(), path=request.path, created_at=now, updated_at=now, updated_by=author)
-        return changes.add(self._filled(entry, request), slot)
+        return changes.add(StoredEntry.new(self._unexpired(new), access.principal, changes.commit.now), slot)
 
-    def _filled(self, entry: StoredEntry, request: NewEntry) -> StoredEntry:
-        contents, description = request.contents or "", request.description or ""
-        return replace(entry, contents=contents, description=description, expires_at=self._expiry(request.expire_time))
-
-    def _edited(self, access: ScopeAccess, entry: StoredEntry, request: UpdateEntry) -> StoredEntry:
-        entry = self._next_version(access, entry)
-        if request.edit:
-            entry = replace(entry, contents=request.edit.apply(entry.contents or ""))
-        if request.description is not None:
-            entry = replace(entry, description=request.description)
-        if request.sets_expiry:
-            entry = replace(entry, expires_at=self._expiry(request.expire_time))
-        return entry
-
-    def _expiry(self, time: datetime | None) -> int | None:
-        # It would destroy the entry and its history at once, past the trash.
-        if time and to_ms(time) <= self._clock():
-            raise InvalidParameter("expire_time", "must be in the future: to remove an entry now, delete it")
-        return to_ms(time) if time else None
-
-    def _next_version(self, access: ScopeAccess, entry: StoredEntry) -> StoredEntry:
+    def _update(
+        self, access: ScopeAccess, changes: EntryChanges, entry: StoredEntry, found: StoredEntry
+    ) -> StoredEntry:
         # Never backwards, though servers' clocks differ.
-        updated_at = max(self._clock(), entry.updated_at + 1)
-        return replace(
-            entry, version=entry.version + 1, blob=None, updated_at=updated_at, updated_by=access.identity.principal
-        )
+        updated_at = max(changes.commit.now, found.updated_at + 1)
+        return changes.update(replace(entry, updated_at=updated_at, updated_by=access.principal), found)
 
-    def _purge_some(self, changes: EntryChanges, space: Space, path: str) -> int:
-        some = list(islice(self._entries.trashed_at(space, path, batch=_PURGED_PER_STEP), _PURGED_PER_STEP))
-        for trashed in some:
-            changes.purge(trashed)
-        return len(some)
+    def _unexpired(self, given: A) -> A:
+        # A past time would destroy the entry and its history at once, without the trash.
+        if given.expire_time and to_ms(given.expire_time) <= self.backend.clock():
+            raise InvalidParameter("expire_time", "must be in the future: to remove an entry now, delete it")
+        return given
 
     def _is_taken(self, slot: Slot) -> bool:
-        return slot.entry is not None and slot.entry.is_live(self._clock())
+        return slot.entry is not None and slot.entry.is_live(self.backend.clock())
 
     def _loaded(self, space: Space, entry: StoredEntry | None) -> StoredEntry:
-        if (loaded := next(self._entries.with_contents(space, [entry] if entry else []), None)) is None:
+        if (loaded := next(self.rows.with_contents(space, [entry] if entry else []), None)) is None:
             raise Conflict("the entry went while its contents were read")
         return loaded
 
-    def _find_loaded(self, access: ScopeAccess, request: ChangeEntry) -> StoredEntry:
-        space = existing_space(access)
-        return _expected(self._reader.loaded(space, self._entries.get(space, request.path)), request.expected_version)
-
-    def _changes(self, access: ScopeAccess) -> EntryChanges:
-        return EntryChanges(self._backend, existing_space(access), access.store.retention)
+    def _find(self, access: ScopeAccess, target: EntryTarget) -> StoredEntry:
+        return _expected(self.reader.get(access, target.path), target.expected_version)
 
 
-def _receipt(access: ScopeAccess, target: object, request: Model) -> Receipt[int] | None:
-    if (key := access.identity.caller.idempotency_key) is None:
-        return None
-    # Stored receipts hold a digest of exactly this, and it must stay so.
-    fields = request.model_dump(mode="json", exclude={"scope"}), "expire_time" in request.model_fields_set
-    return Receipt(existing_space(access), access.identity.principal, target, key, fields, int)
-
-
-def _as_sent(access: ScopeAccess, entry: StoredEntry, contents: str | None, description: str | None) -> Reply[Entry]:
-    """A caller who cannot read gets back only what it sent."""
-    shows_contents = access.can_read or contents == entry.contents
-    shows_description = access.can_read or description == entry.description
-    return Reply(entry_fields(access, entry, contents=shows_contents, description=shows_description))
-
-
-def _as_readable(access: ScopeAccess, entry: StoredEntry) -> Reply[Entry]:
-    return _as_sent(access, entry, None, None)
+def _digested(request: Model) -> object:
+    """Return what a receipt compares. A null `expire_time` differs from one that is left out."""
+    return request.model_dump(mode="json", exclude={"scope"}), "expire_time" in request.model_fields_set
 
 
 def _expected(entry: StoredEntry, version: int | None) -> StoredEntry:

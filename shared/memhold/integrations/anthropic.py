@@ -12,7 +12,7 @@ from memhold.client import MemoryClient
 from memhold.entries.paths import check_path
 from memhold.errors import MemholdError
 from memhold.integrations.files import TOP, Files, Refused
-from memhold.validation import validate
+from memhold.wire.validation import validate
 
 _COMMANDS: dict[str, type[beta.BetaMemoryTool20250818Command]] = {
     "view": beta.BetaMemoryTool20250818ViewCommand,

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from memhold.api.databricks.entry_models import Entry
 from memhold.client import MemoryClient
 from memhold.entries.edits import ReplaceAll
-from memhold.entries.models import Entry
 from memhold.entries.paths import ROOT, check_path
 from memhold.errors import Aborted, NotFound
 

@@ -8,13 +8,13 @@ from agents import SessionSettings, TResponseInputItem
 from agents.memory import SessionABC
 from agents.memory.session_settings import coerce_session_settings, resolve_session_limit
 
+from memhold.api.openai.models import MAX_APPENDED_ITEMS, Item
 from memhold.client import AsyncMemoryClient
 from memhold.client.calls import limits, to_json
-from memhold.conversations.models import MAX_APPENDED_ITEMS, Item
 from memhold.errors import InvalidParameter, NotFound
-from memhold.fields import MAX_BODY_BYTES
 from memhold.integrations import session_pieces as pieces
 from memhold.integrations.session_items import from_stored, to_stored
+from memhold.wire.fields import MAX_BODY_BYTES
 
 T = TypeVar("T")
 

@@ -1,1 +1,1 @@
-"""Ranked search: the analyser, the token index and its upkeep, and the ranker. docs/search.md explains them."""
+"""Ranked search over the documents of a source. It knows no kind of memory. docs/search-internals.md explains it."""

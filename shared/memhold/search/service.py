@@ -1,58 +1,65 @@
-"""Searching a scope's entries."""
+"""Searching one source, and what that asks of the worker."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Generic
 
-from memhold.access.caller import Caller
-from memhold.access.gate import Gate, ScopeAccess
-from memhold.access.privileges import Privilege
-from memhold.backend import Backend
-from memhold.entries.records import StoredEntry
-from memhold.entries.replies import EntryFields, entry_fields, reply_cost
-from memhold.entries.repository import EntryRepository
-from memhold.paging import REPLY_BUDGET, page_size, text_cost
-from memhold.reply import Reply
-from memhold.scopes.space import Space
-from memhold.search.models import DEFAULT_TOP_K, MAX_TOP_K, SearchEntries, SearchResults
+from memhold.deadlines import Deadline, OutOfTime
+from memhold.search.index import jobs
+from memhold.search.index.keys import index_partition
+from memhold.search.models import DEFAULT_TOP_K, MAX_TOP_K
+from memhold.search.source import D, Source
+from memhold.storage.backend import Backend
+from memhold.storage.jobs.purge import drop_range
+from memhold.storage.jobs.queue import Job, JobHandler
+from memhold.storage.space import Space
+from memhold.tenancy.access import ScopeAccess
+from memhold.tenancy.scopes import Scopes
+from memhold.wire.paging import page_size
 
-_RESULT_COST = 100
-
-
-class SearchService:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._gate = backend.service(Gate)
-        self._entries = backend.service(EntryRepository)
-
-    def search(self, caller: Caller, full_name: str | None, request: SearchEntries) -> Reply[SearchResults]:
-        access = self._gate.open_scope(caller, full_name, request.scope, Privilege.READ)
-        if access.space is None:
-            return Reply({"results": []})
-        # Here, so that a function's start-up does not pay for numpy until a search comes.
-        from memhold.search.finder import Finder
-
-        count = page_size(request.top_k, default=DEFAULT_TOP_K, cap=MAX_TOP_K)
-        hits = self._backend.service(Finder).find(access.space, request.query, request.path_prefix or "", count)
-        scores = {entry.path: score for entry, score in hits}
-        found = self._within_budget(access, access.space, [entry for entry, _ in hits])
-        return Reply({"results": [{"memory_entry": entry, "score": scores[entry.path]} for entry in found]})
-
-    def _within_budget(self, access: ScopeAccess, space: Space, entries: Sequence[StoredEntry]) -> list[EntryFields]:
-        """The first entries come with their contents, for as long as the reply has room."""
-        # Contents that are stored inline are so short that the most results of a search always fit.
-        if not any(entry.blob for entry in entries):
-            return [entry_fields(access, entry) for entry in entries]
-        budget = REPLY_BUDGET - sum(reply_cost(access, entry, contents=False) + _RESULT_COST for entry in entries)
-        found: list[EntryFields] = []
-        for entry in self._entries.with_contents(space, entries):
-            budget -= text_cost(entry.contents)
-            if budget < 0:
-                rest = entries[[each.path for each in entries].index(entry.path) :]
-                return found + [_without_contents(access, each) for each in rest]
-            found.append(entry_fields(access, entry))
-        return found
+if TYPE_CHECKING:
+    from memhold.search.engine import Engine
 
 
-def _without_contents(access: ScopeAccess, entry: StoredEntry) -> EntryFields:
-    fields = entry_fields(access, entry, contents=False)
-    fields.contents_omitted = fields.has_contents or None
-    return fields
+@dataclass
+class Search(Generic[D]):
+    backend: Backend
+    source: Source[D]
+    scopes: Scopes
+
+    @cached_property
+    def engine(self) -> "Engine[D]":
+        # Here, so that neither a function's start nor an idle sweep pays for numpy.
+        from memhold.search.engine import Engine
+
+        return Engine(self.backend, self.source, self.scopes)
+
+    def find(
+        self, access: ScopeAccess, query: str, path_prefix: str | None, top_k: int | None
+    ) -> list[tuple[D, float]]:
+        """Return the best documents and their scores. Large contents are not loaded."""
+        count = page_size(top_k, default=DEFAULT_TOP_K, cap=MAX_TOP_K)
+        return self.engine.finder.find(access.space, query, path_prefix or "", count) if access.space else []
+
+    def loaded(self, access: ScopeAccess, found: Iterable[D]) -> Iterator[D]:
+        """Load their contents, lazily. One that was deleted meanwhile is left out."""
+        return self.source.with_contents(access.space, found) if access.space else iter(())
+
+    def index_pending(self, space: Space, deadline: Deadline) -> None:
+        try:
+            self.engine.indexer.catch_up(space, deadline)
+        except OutOfTime:
+            self.backend.jobs.add(jobs.IndexBacklog(space))
+
+    def purge(self, space: Space, deadline: Deadline) -> None:
+        jobs.cancel_upkeep(self.backend, space)
+        drop_range(self.backend.index, index_partition(space), "", deadline)
+
+    def job_handlers(self) -> dict[type[Job], JobHandler]:
+        return {
+            jobs.IndexBacklog: lambda job, deadline: self.engine.indexer.catch_up(job.space, deadline),
+            jobs.TidyIndex: lambda job, deadline: self.engine.upkeep.tidy(job, deadline),
+            jobs.ResetIndex: lambda job, deadline: self.engine.recovery.reset(job),
+            jobs.EmbedMissing: lambda job, deadline: self.engine.rebuilder.embed_missing(job, deadline),
+        }

@@ -2,24 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from memhold.backend import Backend
-from memhold.entries import pending
-from memhold.entries.pending import Marker
-from memhold.entries.repository import EntryRepository
-from memhold.scopes.space import Space
-from memhold.search import keys
-from memhold.search.backlog import BATCH_PATHS, read_batch
-from memhold.search.codec import Head
-from memhold.search.corpus import Corpus
-from memhold.search.embedding import Embeddings
-from memhold.search.manifest import MERGE_RATIO, QUICK_MERGE_WEIGHT, Manifest, SegmentInfo
-from memhold.search.matches import Sources
-from memhold.search.query import Query, Word
-from memhold.search.recovery import Recovery
-from memhold.search.repository import IndexRepository
-from memhold.search.segment import Array, Segment, merge
-from memhold.table.base import Key
+from memhold.search.analysis.query import Query, Word
+from memhold.search.arrays import Array
+from memhold.search.embedding.vectors import Embeddings
+from memhold.search.index import keys
+from memhold.search.index.backlog import BATCH_PATHS, read_batch
+from memhold.search.index.codec import Head
+from memhold.search.index.manifest import MERGE_RATIO, QUICK_MERGE_WEIGHT, Manifest, SegmentInfo
+from memhold.search.index.recovery import Recovery
+from memhold.search.index.repository import IndexRepository
+from memhold.search.index.segment import Segment, merge
+from memhold.search.ranking.corpus import Corpus
+from memhold.search.ranking.matches import Sources
+from memhold.search.source import Source
+from memhold.storage import markers as pending
+from memhold.storage.backend import Backend
+from memhold.storage.markers import Marker
+from memhold.storage.space import Space
+from memhold.storage.table.base import Key
 
 # The corpus is also kept as it stands after the last segment of each of these sizes, since those seldom change.
 _LAYER_DOCUMENTS = (4096, 256)
@@ -54,37 +56,38 @@ class Snapshot:
         }
 
 
+@dataclass
 class SnapshotReader:
     """Writes only to have a lost index rebuilt. Raises `SegmentGone` if a merge gets in the way."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._entries = backend.service(EntryRepository)
-        self._index = backend.service(IndexRepository)
-        self._embeddings = backend.service(Embeddings)
+    backend: Backend
+    source: Source[Any]
+    index: IndexRepository
+    embeddings: Embeddings
+    recovery: Recovery
 
     def read(self, space: Space, query: Query) -> tuple[Snapshot, dict[Word, Sources]]:
-        earlier: Snapshot = self._index.cache.get(space) or _EMPTY
+        earlier: Snapshot = self.index.cache.get(space) or _EMPTY
         blocks = earlier.blocks(space, query)
         # Markers before manifest: the indexer commits a segment before it removes the markers, so in this order
         # every write shows up in at least one of the two.
-        markers = list(pending.markers(self._backend.table, space))
-        manifest = self._index.listing(space, also_blocks=_all_keys(blocks)).manifest
+        markers = list(pending.markers(self.backend.table, space))
+        manifest = self.index.read_manifest(space, also_blocks=_all_keys(blocks)).manifest
         # While the oldest marker of the last search is there, nothing has been indexed, so nothing can have been lost.
         is_checked = not earlier.manifest.is_built and bool(markers) and markers[0].key in earlier.covered
-        if not (manifest.is_built or is_checked) and self._backend.service(Recovery).mark_unindexed(space, markers):
-            markers = list(pending.markers(self._backend.table, space))
-            manifest = self._index.listing(space).manifest
+        if not (manifest.is_built or is_checked) and self.recovery.mark_unindexed(space, markers):
+            markers = list(pending.markers(self.backend.table, space))
+            manifest = self.index.read_manifest(space).manifest
         snapshot = self._update(space, earlier, manifest, markers)
         if snapshot is not earlier:
-            self._index.cache.put(space, snapshot)
+            self.index.cache.put(space, snapshot)
             if snapshot.manifest is not earlier.manifest:
                 blocks = snapshot.blocks(space, query)
 
         positions = snapshot.corpus.positions
         whole = [*(head.postings for head in snapshot.heads), *(segment.postings for segment in snapshot.recent)]
         at_hand = [(postings, positions[number]) for number, postings in enumerate(whole) if postings]
-        fetched = self._index.blocks(_all_keys(blocks))
+        fetched = self.index.blocks(_all_keys(blocks))
         return snapshot, {
             word: [*at_hand, *((fetched[key], positions[number]) for number, key in needed)]
             for word, needed in blocks.items()
@@ -93,8 +96,8 @@ class SnapshotReader:
     def vectors(self, space: Space, snapshot: Snapshot) -> list[tuple[Array, Array]]:
         """Each segment's vectors, with the positions of its documents."""
         infos = snapshot.manifest.segments
-        embedded = [info for info in infos if info.has_vectors(self._embeddings.model)]
-        stored = dict(zip(embedded, self._index.vectors(space, embedded), strict=True))
+        embedded = [info for info in infos if info.has_vectors(self.embeddings.model)]
+        stored = dict(zip(embedded, self.index.vectors(space, embedded), strict=True))
         every = [*map(stored.get, infos), *(segment.vectors for segment in snapshot.recent)]
         pairs = zip(every, snapshot.corpus.positions, strict=True)
         return [(vectors, positions) for vectors, positions in pairs if vectors is not None]
@@ -102,24 +105,24 @@ class SnapshotReader:
     def _update(self, space: Space, earlier: Snapshot, manifest: Manifest, markers: Sequence[Marker]) -> Snapshot:
         snapshot = earlier
         if manifest != earlier.manifest:
-            snapshot = replace(snapshot, manifest=manifest, heads=self._index.heads(space, manifest.segments))
+            snapshot = replace(snapshot, manifest=manifest, heads=self.index.heads(space, manifest.segments))
         if manifest.flushes != earlier.manifest.flushes or earlier.covered - {marker.key for marker in markers}:
             # The segments may now hold later text than what was read for the markers, or the same text with vectors.
             snapshot = replace(snapshot, covered=frozenset(), recent=())
         if uncovered := [marker for marker in markers if marker.key not in snapshot.covered]:
             snapshot = self._cover(space, snapshot, uncovered)
-        now = self._backend.clock()
+        now = self.backend.clock()
         return earlier if snapshot is earlier and now < earlier.corpus.next_expiry else _arranged(snapshot, now)
 
     def _cover(self, space: Space, snapshot: Snapshot, markers: Sequence[Marker]) -> Snapshot:
         few = sum(len(marker.touched) for marker in markers) <= _MOST_EMBEDDED_BY_A_SEARCH
         covered, recent = set(snapshot.covered), list(snapshot.recent)
         while markers:
-            batch = read_batch(self._entries, space, markers, BATCH_PATHS)
+            batch = read_batch(self.source, space, markers, BATCH_PATHS)
             markers = markers[len(batch.markers) :]
             # A write that is half visible has not been acknowledged yet. The next search reads it again.
             covered |= {marker.key for marker in batch.markers} - {marker.key for marker, _ in batch.unseen()}
-            segment = batch.segment(self._embeddings if few else None)
+            segment = batch.segment(self.embeddings if few else None)
             while recent and recent[-1].weight <= min(
                 MERGE_RATIO * segment.weight, QUICK_MERGE_WEIGHT - segment.weight
             ):

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from memhold.access.gate import ScopeAccess
-from memhold.backend import Backend
+from memhold.blocks.keys import RecordId
 from memhold.blocks.models import UNNAMED_BLOCK
-from memhold.blocks.records import BlockName, Record, RecordId
+from memhold.blocks.records import BlockName, Record
 from memhold.blocks.repository import BlockRepository
-from memhold.fields import to_ms
-from memhold.itemlog.writing import Append, NewItem
-from memhold.table.base import ABSENT, Write
+from memhold.storage.itemlog.writing import NewItem
+from memhold.storage.table.base import ABSENT, Write
 from memhold.transfer.ledger import Ledger, label_of
-from memhold.transfer.log_import import LogImport, Progress, gone_meanwhile
+from memhold.transfer.log_import import LogImport, Progress, Target, gone_meanwhile
 from memhold.transfer.models import ImportBlockRecord, Outcome
+from memhold.wire.fields import to_ms
 
 # With the record's own rows, they fit a transaction.
 _MESSAGES_PER_STEP = 80
@@ -23,15 +22,15 @@ _ANOTHER_HISTORY = "the record here has another history"
 
 
 class BlockImport(LogImport):
-    def __init__(self, backend: Backend, access: ScopeAccess, request: ImportBlockRecord) -> None:
-        super().__init__(backend, access, request, request.record.update_time)
-        self._records = backend.service(BlockRepository)
+    def __init__(self, target: Target, request: ImportBlockRecord, records: BlockRepository) -> None:
+        super().__init__(target, request, request.record.update_time)
+        self._records = records
         self._incoming = request.record
         self._id = RecordId(request.record.workflow_id, request.record.conversation_id, request.record.block_id)
         self._name = request.record.block_name or UNNAMED_BLOCK
 
     def _begin(self, items: Sequence[NewItem]) -> Progress:
-        found, name, _ = self._records.get_with(self._space, self._id)
+        found, name = self._records.get(self._space, self._id)
         log = self._new_log(self._incoming.create_time)
         progress, ledger = Progress(log.id, outcome=Outcome.CREATED), Ledger()
         if found and self._is_live(found.log):
@@ -45,7 +44,8 @@ class BlockImport(LogImport):
         if not self._is_live(log):
             return Progress(None, outcome=Outcome.EXPIRED)
         if found:
-            self._records.delete(self._space, [found])
+            with self._committer.step(self._space) as commit:
+                self._records.delete(commit, [found])
         record, first = Record(self._id, self._access.store.full_name, log), items[:_MESSAGES_PER_STEP]
         self._commit(record, Ledger(label=label_of(self._name)), first, self._naming(name, ledger) or [])
         return progress.appended(len(first))
@@ -66,7 +66,7 @@ class BlockImport(LogImport):
         return self._records.naming(self._space, self._id, name, self._name)
 
     def _step(self, progress: Progress, items: Sequence[NewItem]) -> Progress:
-        record, _, _ = self._records.get_with(self._space, self._id)
+        record, _ = self._records.get(self._space, self._id)
         if record is None or not self._still_there(record.log, progress):
             raise gone_meanwhile()
         ledger, start, items = self._ledger(record.log), progress.position, items[:_MESSAGES_PER_STEP]
@@ -100,9 +100,9 @@ class BlockImport(LogImport):
         if record.first_system is None:
             roles = enumerate((json.loads(item.body)["role"] for item in items), record.log.length)
             record = replace(record, first_system=next((number for number, role in roles if role == "system"), None))
-        put = ledger.put(self._space, record.log, self._exported_at, added=len(items))
-        append, retention = Append(self._backend, items), self._access.store.retention
-        self._records.append(self._space, record, append, retention, self._written_at, put, *also)
+        with self._committer.step(self._space) as commit:
+            self._records.append(commit, record, items, self._written_at, self._window)
+            commit.add(ledger.put(self._space, record.log, self._exported_at, added=len(items)), *also)
 
 
 def _diverged(progress: Progress) -> Progress:

@@ -4,30 +4,35 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from memhold.access.gate import ScopeAccess
-from memhold.backend import Backend
 from memhold.conversations.repository import ConversationRepository, Details, Head
 from memhold.errors import AlreadyExists
-from memhold.fields import to_ms
-from memhold.itemlog.records import StoredItem
-from memhold.itemlog.writing import ITEMS_PER_TRANSACTION, Append, NewItem, item_removal
-from memhold.scopes.repository import ScopeRepository
-from memhold.stores.repository import StoreRepository
-from memhold.table.base import ABSENT, Conflict, Write
-from memhold.table.limits import MAX_TRANSACTION_WRITES
-from memhold.transfer.ledger import AppendWith, Ledger, label_of, note_withdrawal, withdrawn
-from memhold.transfer.log_import import LogImport, Progress, gone_meanwhile
+from memhold.storage.itemlog.records import StoredItem
+from memhold.storage.itemlog.writing import ITEMS_PER_TRANSACTION, NewItem, remove_item
+from memhold.storage.table.base import ABSENT, Conflict
+from memhold.storage.table.limits import MAX_TRANSACTION_WRITES
+from memhold.tenancy.scopes import Scopes
+from memhold.tenancy.store_repository import StoreRepository
+from memhold.transfer.ledger import Ledger, label_of, note_withdrawal, withdrawn
+from memhold.transfer.log_import import LogImport, Progress, Target, gone_meanwhile
 from memhold.transfer.models import ImportConversation, Outcome
+from memhold.wire.fields import to_ms
 
 _COMPARED_PER_STEP = 100
-# Each takes four writes. The head and the ledger take two, and one is for blobs.
-_REMOVED_PER_STEP = (MAX_TRANSACTION_WRITES - 3) // 4
+# Each takes three writes. The head, the ledger and the drop of their blobs take three more.
+_REMOVED_PER_STEP = (MAX_TRANSACTION_WRITES - 3) // 3
 
 
 class ConversationImport(LogImport):
-    def __init__(self, backend: Backend, access: ScopeAccess, request: ImportConversation) -> None:
-        super().__init__(backend, access, request, request.conversation.update_time)
-        self._conversations = backend.service(ConversationRepository)
+    def __init__(
+        self,
+        target: Target,
+        request: ImportConversation,
+        conversations: ConversationRepository,
+        stores: StoreRepository,
+        scopes: Scopes,
+    ) -> None:
+        super().__init__(target, request, request.conversation.update_time)
+        self._conversations, self._stores, self._scopes = conversations, stores, scopes
         self._incoming = request.conversation
 
     def _begin(self, items: Sequence[NewItem]) -> Progress:
@@ -42,22 +47,22 @@ class ConversationImport(LogImport):
         details = Details(self._incoming.metadata, self._incoming.scope_kind, self._external_id(progress))
         first = items[:ITEMS_PER_TRANSACTION]
         ledger = Ledger(label=label_of(details.metadata)).put(self._space, log, self._exported_at, added=len(first))
-        self._conversations.create(
-            head, details, AppendWith(self._backend, first, ledger), self._access.store.retention
-        )
+        with self._committer.step(self._space) as commit:
+            self._conversations.create(commit, head, details, first, self._window)
+            commit.add(ledger)
         return progress.appended(len(first))
 
     def _vacate(self, found: Head | None) -> str | None:
         """Return the stamp of the head that the new one replaces, if any."""
         if found is None:
             return ABSENT
-        store = self._backend.service(StoreRepository).find(found.store_name)
-        scopes = self._backend.service(ScopeRepository)
-        if store is None or store.id != found.space.store_id or not scopes.is_live(found.space):
+        store = self._stores.owning(found.space, found.store_name)
+        if store is None or not self._scopes.is_live(found.space):
             return found.stamp
-        if found.log.is_live(store.retention, self._backend.clock()):
+        if found.log.is_live(store.retention.conversations, self._backend.clock()):
             raise AlreadyExists("a conversation with this id in another store or scope", param="conversation.id")
-        self._conversations.delete(found)
+        with self._committer.step(found.space) as commit:
+            self._conversations.delete(commit, found)
         return ABSENT
 
     def _external_id(self, progress: Progress) -> str | None:
@@ -69,7 +74,8 @@ class ConversationImport(LogImport):
         ledger = self._ledger(holder.log)
         succeeded = ledger.holds_all(holder.log) and holder.log.written_at <= to_ms(self._incoming.create_time)
         if self._overwrite or succeeded or not self._is_live(holder.log):
-            self._conversations.set_external_id(holder, self._conversations.details(holder), None)
+            with self._committer.step(self._space) as commit:
+                self._conversations.set_external_id(commit, holder, self._conversations.details(holder), None)
             return wanted
         progress.remark = f"its external_id stays with {holder.id}, which has it here"
         return None
@@ -78,14 +84,17 @@ class ConversationImport(LogImport):
         progress, ledger = Progress(head.log.id), self._ledger(head.log)
         details, label = self._conversations.details(head), label_of(self._incoming.metadata)
         if details.external_id is None and self._may_write(ledger) and (external_id := self._external_id(progress)):
-            self._conversations.set_external_id(head, details, external_id)
+            with self._committer.step(self._space) as commit:
+                self._conversations.set_external_id(commit, head, details, external_id)
             progress.outcome = Outcome.UPDATED
             head, details = self._read_again(head)
         if details.metadata != self._incoming.metadata:
             if not self._may_relabel(ledger, label_of(details.metadata)):
                 progress.outcome, progress.remark = Outcome.KEPT, "its metadata differs"
                 return progress
-            self._conversations.update(head, replace(details, metadata=self._incoming.metadata), self._written_at)
+            with self._committer.step(self._space) as commit:
+                details = replace(details, metadata=self._incoming.metadata)
+                self._conversations.update(commit, head, details, self._written_at)
             progress.outcome = Outcome.UPDATED
             head, _ = self._read_again(head)
         # The store's TTL counts from the last write, so that time moves even if the items came out the same.
@@ -158,17 +167,19 @@ class ConversationImport(LogImport):
         progress.number = places[present[0].id].number if present else numbers.stop
         progress.at_end = progress.number == head.log.length
         if removed:
-            self._commit(head, ledger, also=[write for each in removed for write in self._removal(head, *each)])
+            self._commit(head, ledger, removed=removed)
         return progress
 
     def _returnable(self, head: Head, deleted: Sequence[int]) -> set[int]:
         """An item that somebody deleted here stays deleted."""
         return set(deleted) if self._overwrite else withdrawn(self._backend.table, self._space, head.log, deleted)
 
-    def _removal(self, head: Head, number: int, item: StoredItem) -> list[Write]:
-        writes = item_removal(self._backend, self._space, head.log, number, item)
-        return [*writes, note_withdrawal(self._space, head.log, number)]
-
-    def _commit(self, head: Head, ledger: Ledger, items: Sequence[NewItem] = (), also: Sequence[Write] = ()) -> None:
-        put = ledger.put(self._space, head.log, self._exported_at, added=len(items))
-        self._conversations.append(head, Append(self._backend, items), self._written_at, put, *also, ids_checked=True)
+    def _commit(
+        self, head: Head, ledger: Ledger, items: Sequence[NewItem] = (), removed: Sequence[tuple[int, StoredItem]] = ()
+    ) -> None:
+        with self._committer.step(self._space) as commit:
+            self._conversations.append(commit, head, items, self._written_at, ids_checked=True)
+            commit.add(ledger.put(self._space, head.log, self._exported_at, added=len(items)))
+            for number, item in removed:
+                remove_item(commit, head.log, number, item)
+                commit.add(note_withdrawal(self._space, head.log, number))

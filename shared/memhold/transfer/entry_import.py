@@ -2,69 +2,61 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import msgspec
 from msgspec.structs import replace
 
-from memhold.access.gate import Gate, ScopeAccess
-from memhold.backend import Backend
+from memhold.entries.changes import EntryChanges, key_in_trash
 from memhold.entries.records import StoredEntry
 from memhold.entries.repository import EntryRepository
-from memhold.entries.transaction import EntryChanges
-from memhold.entries.trash import trash_key
-from memhold.fields import to_ms
-from memhold.scopes.space import Space
-from memhold.stores.retention import Window
-from memhold.table.base import Conflict, new_id
-from memhold.table.retry import retry_conflicts
+from memhold.entries.writing import EntryWriter
+from memhold.storage.table.base import Conflict, Table
+from memhold.storage.window import Window
+from memhold.tenancy.access import ScopeAccess
 from memhold.transfer.models import ImportedEntry, Outcome
+from memhold.wire.fields import to_ms
 
 
+@dataclass
 class EntryImporter:
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._gate = backend.service(Gate)
-        self._entries = backend.service(EntryRepository)
+    table: Table
+    entries: EntryWriter
+    rows: EntryRepository
 
     def merge(self, access: ScopeAccess, entries: Sequence[ImportedEntry], *, overwrite: bool) -> list[Outcome]:
         """Apply one transaction's worth of entries, which have distinct paths."""
-        space = self._gate.space_to_write(access)
 
-        def attempt() -> list[Outcome]:
-            now = self._backend.clock()
-            slots = self._entries.slots(space, [entry.path for entry in entries])
+        def write(changes: EntryChanges) -> list[Outcome]:
+            space, now = changes.commit.space, changes.commit.now
+            slots = self.rows.slots(space, [entry.path for entry in entries])
             live = [slot.entry for slot in slots.values() if slot.entry and slot.entry.is_live(now)]
-            current = {entry.path: entry for entry in self._entries.with_contents(space, live)}
+            current = {entry.path: entry for entry in self.rows.with_contents(space, live)}
             if any(entry.path not in current or current[entry.path].stamp != entry.stamp for entry in live):
                 raise Conflict("an entry changed while its contents were read")
-            changes, outcomes = EntryChanges(self._backend, space, access.store.retention), []
+            outcomes = []
             for entry in entries:
-                incoming, here = _to_stored(entry, access.identity.principal), current.get(entry.path)
+                incoming, here = _to_stored(entry, access.principal), current.get(entry.path)
                 if entry.delete_time:
-                    outcomes.append(self._add_to_trash(changes, space, incoming, access.store.retention.trash))
+                    outcomes.append(self._add_to_trash(changes, incoming, access.store.retention.trash))
                     continue
                 outcomes.append(outcome := _compare(incoming, here, now, overwrite, is_note=_is_note(entry)))
                 if outcome is Outcome.CREATED:
                     changes.add(incoming, slots[entry.path])
                 elif outcome is Outcome.UPDATED and here:
                     changes.update(_following(here, entry, incoming), here)
-            if not _WRITTEN.isdisjoint(outcomes):
-                changes.commit()
             return outcomes
 
-        return retry_conflicts(attempt)
+        return self.entries.change(self.entries.started(access), write)
 
-    def _add_to_trash(self, changes: EntryChanges, space: Space, entry: StoredEntry, window: Window) -> Outcome:
-        now = self._backend.clock()
+    def _add_to_trash(self, changes: EntryChanges, entry: StoredEntry, window: Window) -> Outcome:
+        now = changes.commit.now
         if not (entry.is_live(now) and window.keeps(entry.replaced_at or 0, window.floor_ms, now)):
             return Outcome.EXPIRED
-        if self._backend.table.get(trash_key(space, entry)):
+        if self.table.get(key_in_trash(changes.commit.space, entry)):
             return Outcome.UNCHANGED
         changes.add_to_trash(entry)
         return Outcome.CREATED
-
-
-_WRITTEN = frozenset({Outcome.CREATED, Outcome.UPDATED})
 
 
 def _is_note(entry: ImportedEntry) -> bool:
@@ -98,16 +90,10 @@ def _is_later_version(incoming: StoredEntry, here: StoredEntry) -> bool:
 
 
 def _to_stored(entry: ImportedEntry, principal: str) -> StoredEntry:
-    stored = StoredEntry(
-        id=new_id(),
-        path=entry.path,
+    stored = replace(
+        StoredEntry.new(entry, principal, to_ms(entry.update_time)),
         version=entry.version or 1,
-        description=entry.description or "",
-        contents=entry.contents,
         created_at=to_ms(entry.create_time or entry.update_time),
-        updated_at=to_ms(entry.update_time),
-        updated_by=principal,
-        expires_at=to_ms(entry.expire_time) if entry.expire_time else None,
         replaced_at=to_ms(entry.delete_time) if entry.delete_time else None,
     )
     return replace(stored, imported=_digest(stored))
@@ -117,9 +103,6 @@ def _following(here: StoredEntry, entry: ImportedEntry, incoming: StoredEntry) -
     """The import is the entry's next version, so what it replaces stays in the history."""
     return replace(
         incoming,
-        id=here.id,
-        version=max(incoming.version, here.version + 1),
-        oldest_version=here.oldest_version,
         created_at=incoming.created_at if entry.create_time else here.created_at,
         updated_at=max(incoming.updated_at, here.updated_at + 1) if _is_note(entry) else incoming.updated_at,
     )

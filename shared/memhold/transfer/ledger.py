@@ -1,24 +1,17 @@
-"""What imports have done to a log, so that the next one can tell its own earlier work from the store's.
-
-Its rows lie among the log's, and are purged with them:
-
-    LOG#import          the ledger
-    LOG#import#NUMBER   an import deleted this item, so a later one may bring it back
-"""
+"""What imports have done to a log, so that the next one can tell its own earlier work from the store's."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Self
 
 import msgspec
 from msgspec.structs import replace
 
-from memhold.backend import Backend
-from memhold.itemlog.records import Log, log_range
-from memhold.itemlog.writing import Append, NewItem
-from memhold.scopes.space import Space
-from memhold.table import codec
-from memhold.table.base import ABSENT, Key, Put, Row, Table, Write
+from memhold.storage.itemlog.records import Log
+from memhold.storage.space import Space
+from memhold.storage.table import codec
+from memhold.storage.table.base import ABSENT, Put, Row, Table
+from memhold.transfer.keys import ledger_key, withdrawal_key
 
 
 class Ledger(msgspec.Struct, frozen=True, array_like=True):
@@ -33,7 +26,7 @@ class Ledger(msgspec.Struct, frozen=True, array_like=True):
 
     @classmethod
     def read(cls, table: Table, space: Space, log: Log) -> Self:
-        row = table.get(_key(space, log))
+        row = table.get(ledger_key(space, log.id))
         return replace(codec.decode(row.data, cls), stamp=row.stamp) if row else cls()
 
     def holds(self, number: int) -> bool:
@@ -49,18 +42,7 @@ class Ledger(msgspec.Struct, frozen=True, array_like=True):
             runs = (*runs[:-1], (runs[-1][0], log.length + added))
         elif added:
             runs = (*runs, (log.length, log.length + added))
-        return Put(Row(_key(space, log), codec.encode(Ledger(exported_at, self.label, runs))), self.stamp)
-
-
-class AppendWith(Append):
-    """An append whose transaction holds one more write."""
-
-    def __init__(self, backend: Backend, items: Sequence[NewItem], also: Write) -> None:
-        super().__init__(backend, items)
-        self._also = also
-
-    def commit(self, space: Space, log: Log, writes: Sequence[Write], *, ids_checked: bool = False) -> None:
-        super().commit(space, log, [*writes, self._also], ids_checked=ids_checked)
+        return Put(Row(ledger_key(space, log.id), codec.encode(Ledger(exported_at, self.label, runs))), self.stamp)
 
 
 def label_of(value: object) -> bytes:
@@ -68,15 +50,10 @@ def label_of(value: object) -> bytes:
 
 
 def note_withdrawal(space: Space, log: Log, number: int) -> Put:
-    return Put(Row(_key(space, log, f"#{number}"), codec.encode(None)))
+    return Put(Row(withdrawal_key(space, log.id, number), codec.encode(None)))
 
 
 def withdrawn(table: Table, space: Space, log: Log, numbers: Iterable[int]) -> set[int]:
     """Return those of these deleted items that an import deleted."""
-    keys = {_key(space, log, f"#{number}"): number for number in numbers}
+    keys = {withdrawal_key(space, log.id, number): number for number in numbers}
     return {keys[key] for key in table.get_many(keys)} if keys else set()
-
-
-def _key(space: Space, log: Log, rest: str = "") -> Key:
-    partition, prefix = log_range(space, log)
-    return Key(partition, f"{prefix}import{rest}")

@@ -11,22 +11,24 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 
-from memhold.access.gate import Gate, ScopeAccess
-from memhold.backend import Backend
 from memhold.deadlines import Deadline
 from memhold.errors import Aborted, InvalidParameter
-from memhold.fields import to_ms
-from memhold.itemlog.reading import LogReader
-from memhold.itemlog.records import Log, StoredItem
-from memhold.itemlog.writing import NewItem
-from memhold.table.base import REFUSALS
-from memhold.table.retry import retry_conflicts
+from memhold.storage.backend import Backend
+from memhold.storage.commit import Committer
+from memhold.storage.itemlog.reading import LogReader
+from memhold.storage.itemlog.records import Log, StoredItem
+from memhold.storage.itemlog.writing import NewItem
+from memhold.storage.space import Space
+from memhold.storage.table.base import REFUSALS
+from memhold.storage.table.retry import retry_conflicts
+from memhold.tenancy.access import ScopeAccess
 from memhold.transfer.ledger import Ledger
 from memhold.transfer.models import ImportedLog, ImportLog, Outcome
+from memhold.wire.fields import to_ms
 
 _CURSOR = re.compile(r"([\w-]{1,64}):([0-9]{1,12}):([0-9]{1,12})")
 
@@ -61,14 +63,20 @@ class Progress:
         self.counts[Outcome.UNCHANGED] += 1
 
 
+class Target(NamedTuple):
+    backend: Backend
+    committer: Committer
+    access: ScopeAccess
+    space: Space
+
+
 class LogImport(ABC):
     """One request."""
 
-    def __init__(self, backend: Backend, access: ScopeAccess, request: ImportLog, updated: datetime | None) -> None:
-        self._backend = backend
-        self._access = access
-        self._space = backend.service(Gate).space_to_write(access)
-        self._reader = LogReader(backend.table, self._space)
+    def __init__(self, target: Target, request: ImportLog, updated: datetime | None) -> None:
+        self._backend, self._committer, self._access, self._space = target
+        self._window = self._access.store.retention.conversations
+        self._reader = LogReader(self._backend.table, self._space)
         self._cursor = request.cursor
         self._last = request.last
         self._overwrite = request.overwrite
@@ -91,7 +99,7 @@ class LogImport(ABC):
             try:
                 progress, moved_on = retry_conflicts(step), True
             except REFUSALS:
-                # Its status would say that nothing was written. Sending the rest meets it again, if it lasts.
+                # Part is already written, so report progress. If the error persists, the next request gets it.
                 if moved_on:
                     break
                 raise
@@ -115,11 +123,11 @@ class LogImport(ABC):
         """Move on in one history or both, with at most one transaction."""
 
     def _new_log(self, created: datetime) -> Log:
-        log = Log.new(self._written_at, self._access.store.retention)
+        log = Log.new(self._written_at, self._window)
         return msgspec.structs.replace(log, created_at=to_ms(created))
 
     def _is_live(self, log: Log) -> bool:
-        return log.is_live(self._access.store.retention, self._backend.clock())
+        return log.is_live(self._window, self._backend.clock())
 
     def _ledger(self, log: Log) -> Ledger:
         return Ledger.read(self._backend.table, self._space, log)

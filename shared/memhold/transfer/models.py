@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field
 from memhold.blocks.models import Content, Role
 from memhold.conversations.models import OBJECT_ID, Metadata
 from memhold.entries.edits import Contents
-from memhold.entries.paths import Path
-from memhold.fields import Count, Description, Id, Model, StrictModel, Time
+from memhold.entries.models import NewEntry
+from memhold.wire.fields import Count, Id, Model, StrictModel, Time
 
 MAX_RECORDS = 1000
 # Together they hold any item that a reply can.
@@ -41,15 +41,12 @@ class Outcome(StrEnum):
     EXPIRED = "expired"
 
 
-class ImportedEntry(StrictModel):
+class ImportedEntry(NewEntry):
     scope: Id
-    path: Path
     contents: Contents
-    description: Description | None = None
     version: Version | None = None
     create_time: WriteTime | None = None
     update_time: WriteTime
-    expire_time: Time | None = None
     delete_time: WriteTime | None = Field(None, description="With this, the entry goes into the trash.")
 
 

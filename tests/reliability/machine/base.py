@@ -8,7 +8,7 @@ from pathlib import Path
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from memhold.backend import Backend
+from memhold.storage.backend import Backend
 from tests.reliability.contents import LARGE
 from tests.reliability.inline import InlineRig
 from tests.reliability.machine.model import Store

@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 from hypothesis.stateful import rule
 
-from memhold.fields import from_ms
+from memhold.wire.fields import from_ms
 from tests.reliability.contents import entries_of
 from tests.reliability.machine.base import Machine, choices, expect, pick, places
 from tests.reliability.machine.model import Entry

@@ -1,1 +1,0 @@
-"""Tokens, grants, and the gate that every call passes."""

@@ -1,0 +1,1 @@
+"""Databricks' managed-memory API: stores, entries, search and grants."""

@@ -1,0 +1,1 @@
+"""Memhold's own routes: tokens, import and health."""

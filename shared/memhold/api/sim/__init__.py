@@ -1,0 +1,1 @@
+"""Sim's block memory API."""

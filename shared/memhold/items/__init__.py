@@ -1,1 +1,0 @@
-"""The items of a conversation. Their models and stored form are in `conversations`."""

@@ -1,1 +1,0 @@
-"""The embedders. Each is imported only when it is chosen."""

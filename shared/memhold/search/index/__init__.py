@@ -1,0 +1,1 @@
+"""The stored index: its segments, and keeping them up to date."""

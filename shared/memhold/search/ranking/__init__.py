@@ -1,0 +1,1 @@
+"""Scoring documents against a query."""

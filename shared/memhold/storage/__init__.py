@@ -1,0 +1,1 @@
+"""The table, and what every kind of memory builds on it: commits, large bodies, item logs and jobs."""

@@ -1,1 +1,0 @@
-"""HTTP: the app factory, request parsing, errors, and the Lambda and local wiring."""
