@@ -35,6 +35,10 @@ def texts(request):
     ]
 
 
+def test_the_guide(environment, tmp_path):
+    run_page("docs/guide.md", tmp_path, environment=environment)
+
+
 def test_the_client_page(environment, tmp_path):
     run_page("docs/client.md", tmp_path, environment=environment)
 

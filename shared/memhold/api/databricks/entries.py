@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Annotated
 
+import msgspec
+
 from memhold.api.databricks import entry_models as models
 from memhold.api.databricks.replies import entry_fields, page_fields, reply_cost, within_budget, written
 from memhold.api.http.reply import Reply
@@ -17,6 +19,7 @@ from memhold.tenancy.identity import Caller
 from memhold.tenancy.models import FullName
 from memhold.tenancy.privileges import Privilege
 from memhold.wire.fields import Empty, from_ms
+from memhold.wire.paging import REPLY_BUDGET, json_cost
 from memhold.wire.urls import STORE
 
 router = Router("entries")
@@ -62,9 +65,14 @@ def get_entry(access: Readable, request: models.GetEntry, entry_reader: EntryRea
 @router.get(_ENTRIES)
 def list_entries(access: Readable, request: models.ListEntries, entry_reader: EntryReader) -> Reply[models.EntryPage]:
     """List a scope's entries in path order, with contents if `view` is `full`."""
-    page, token = (entry_reader.moved if request.moved else entry_reader.page)(access, _listing(access, request))
-    full = request.view == "full"
-    return Reply(page_fields("entries", (entry_fields(access, entry, contents=full) for entry in page), token))
+    read, listing = entry_reader.moved if request.moved else entry_reader.page, _listing(access, request)
+    # A page without contents nearly always fits a reply, and measuring it whole is quicker than entry by entry.
+    for attempt in [listing] if listing.with_contents else [listing._replace(cost=None), listing]:
+        page, token = read(access, attempt)
+        shown = (entry_fields(access, entry, contents=listing.with_contents) for entry in page)
+        if json_cost(encoded := msgspec.json.encode(page_fields("entries", shown, token))) <= REPLY_BUDGET:
+            break
+    return Reply(msgspec.Raw(encoded))
 
 
 @router.post(f"{_ENTRIES}:search")

@@ -18,17 +18,20 @@ def entry_fields(access: ScopeAccess, entry: StoredEntry, *, contents: bool = Tr
     """Return what the model `Entry` describes."""
     # Most entries were never edited, and making their times is a good part of a long listing.
     created = from_ms(entry.created_at)
-    return {
+    fields = {
         "path": entry.path,
-        **({"contents": entry.contents} if contents else {}),
-        **entry.attributes(),
+        "contents": entry.contents,
         "scope": access.scope,
         "memory_store_name": access.store.full_name,
-        "has_contents": entry.size > 0,
+        "has_contents": bool(entry.contents or entry.blob),
         "create_time": created,
         "update_time": created if entry.updated_at == entry.created_at else from_ms(entry.updated_at),
         "version": entry.version,
+        **entry.attributes(),
     }
+    if not contents:
+        del fields["contents"]
+    return fields
 
 
 def written(access: ScopeAccess, entry: StoredEntry, **sent: str | None) -> Reply[Entry]:
@@ -46,8 +49,8 @@ def page_fields(name: str, entries: Iterable[Fields], next_token: str | None = N
 
 def reply_cost(access: ScopeAccess, entry: StoredEntry, *, contents: bool = True) -> int:
     """Return at least the bytes that the entry takes in Lambda's reply."""
-    texts = entry.path, entry.description, entry.updated_by, access.scope, access.store.full_name
-    return text_cost(*texts, entry.contents if contents else None) + _FIELD_NAMES_COST
+    texts = f"{entry.path}{entry.description}{entry.updated_by}{access.scope}{access.store.full_name}"
+    return text_cost(texts + (entry.contents or "") if contents else texts) + _FIELD_NAMES_COST
 
 
 def within_budget(access: ScopeAccess, found: Sequence[StoredEntry], loaded: Iterator[StoredEntry]) -> Iterator[Fields]:
