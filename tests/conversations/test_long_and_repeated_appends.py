@@ -4,7 +4,7 @@ import httpx2
 import openai
 import pytest
 
-from tests.support.api import STORE, STORES, ok, refused
+from tests.support.api import STORE, STORE_NAME, STORES, ok, refused
 from tests.support.histories import CONVERSATIONS, MEMORY, Chat, add, contents, said, texts_of
 from tests.support.seeding import bound
 
@@ -122,3 +122,12 @@ def test_only_an_allowed_add_creates_the_default_store_of_block_memory(api):
     refused(api.get(f"{STORES}/main.default.block_memory"), 404)
     add(api, "7")
     assert contents(api) == ["hello"]
+
+
+def test_append_after_a_delete_is_no_repeat(api):
+    made = ok(api.post("/v1/conversations", memory_store={"name": STORE_NAME}, scope={"value": "ann"}))
+    items, hi = f"/v1/conversations/{made['id']}/items", [{"role": "user", "content": "hi"}]
+    first = ok(api.with_headers({"x-stainless-retry-count": "0"}).post(items, items=hi))["first_id"]
+    ok(api.delete(f"{items}/{first}"))
+    second = ok(api.with_headers({"x-stainless-retry-count": "1"}).post(items, items=hi))["first_id"]
+    assert [item["id"] for item in ok(api.get(items))["data"]] == [second] != [first]

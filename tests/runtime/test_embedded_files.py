@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from memhold.runtime.backends import open_embedded
+from memhold.settings import Settings
+from memhold.storage.table.base import Damaged
 from tests.support.api import ENTRIES, STORE, STORE_NAME, TOKENS, Api, ok
 from tests.support.commands import Command
 from tests.support.processes import run_server, wait_until
@@ -212,3 +215,23 @@ def test_backup_of_a_running_server_opens_whole_and_replaces_nothing(tmp_path):
     assert (copy / "memhold.db").stat().st_mode & 0o777 == 0o600
     with run_server(tmp_path / "copy") as server:
         assert search(Api.at(server.url, token)) == ["/memories/a"]
+
+
+def test_backup_that_is_put_back_in_place_gets_a_new_index(tmp_path):
+    with run_server(tmp_path) as server:
+        api = start(server)
+        Command()("backup", "--data", str(server.data), str(tmp_path / "copy"))
+        ok(api.delete(ENTRIES, scope="ann", path="/memories/a"))
+        wait_until_indexed(server)
+    shutil.copy(tmp_path / "copy" / "memhold.db", server.data)
+    with run_server(tmp_path) as server:
+        assert search(Api.at(server.url)) == ["/memories/a"]
+
+
+def test_emptied_main_file_is_refused_though_nothing_was_indexed(tmp_path):
+    backend = open_embedded(tmp_path, Settings())
+    backend.table.close()
+    backend.index.close()
+    (tmp_path / "memhold.db").write_bytes(b"")
+    with pytest.raises(Damaged, match=r"memhold\.db is missing or empty"):
+        open_embedded(tmp_path, Settings())

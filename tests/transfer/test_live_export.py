@@ -40,6 +40,16 @@ def test_entry_that_takes_an_exported_path_is_reported(source):
         list(lines)
 
 
+def test_entries_of_one_batch_are_told_apart(source):
+    ok(source.ann.post(f"{ENTRIES}:batchCreate", entries=[{"path": "/memories/b"}, {"path": "/memories/y"}]))
+    lines, seen = begun_export(source)
+    assert "/memories/b" in [line.get("path") for line in seen]
+    rename(source, "b", "n")
+    rename(source, "y", "b")
+    with pytest.raises(MemholdError, match="/memories/b"):
+        list(lines)
+
+
 def test_trash_is_exported_and_imported_once(source, target):
     source.edit("a", "deleted " * 1000)
     ok(source.ann.delete(ENTRIES, path="/memories/a"))

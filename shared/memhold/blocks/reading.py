@@ -129,11 +129,8 @@ def _prefetching(reader: LogReader, histories: Iterator[_History]) -> Iterator[_
 
 def _runs(history: _History, last_messages: int | None) -> list[range]:
     """Return the numbers of the messages to show, as runs in order."""
-    runs = (
-        [range(history.length)]
-        if last_messages is None
-        else _window(history.match.record, history.length, last_messages)
-    )
+    record, length = history.match.record, history.length
+    runs = [range(length)] if last_messages is None else _window(record, length, last_messages)
     return [range(max(run.start, history.start), run.stop) for run in runs]
 
 

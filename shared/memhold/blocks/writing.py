@@ -46,11 +46,7 @@ class BlockWriter:
         self, access: ScopeAccess, record_id: RecordId, role: Role, content: str, block_name: str | None
     ) -> ShownRecord:
         """Return the record with its newest messages. A caller who cannot read gets back only what it sent."""
-        space, window, key = (
-            self.scopes.space_to_write(access),
-            access.store.retention.conversations,
-            access.request_key,
-        )
+        space, window = self.scopes.space_to_write(access), access.store.retention.conversations
         message = NewItem.of({"role": role, "content": content})
         new_record = Record(record_id, access.store.full_name, Log.new(self.backend.clock(), window))
 
@@ -78,6 +74,7 @@ class BlockWriter:
             log = (record or new_record).log
             return shown(log, first[1], name, is_there=log.id == first[0] and log.is_live(window, self.backend.clock()))
 
+        key = access.request_key
         once = key and Once(key, ("block", *record_id), (role, content, block_name), replay)
         return self.committer.run(space, write, once, lock=(space, record_id))
 

@@ -18,7 +18,8 @@ def backup(
 ) -> None:
     """Copy an embedded server's data as of one moment, while it runs. `memhold serve --data TARGET` opens the copy."""
     from memhold.runtime.backends import MAIN_FILE
-    from memhold.storage.table.base import TableError
+    from memhold.storage.keys import FRESH_COPY
+    from memhold.storage.table.base import Row, TableError
     from memhold.storage.table.sqlite import copy_file
 
     source, target = data or home(), target.resolve()
@@ -32,7 +33,7 @@ def backup(
         with tempfile.TemporaryDirectory(dir=target, prefix=".partial-") as folder:
             (draft := Path(folder, MAIN_FILE)).touch(mode=0o600)
             try:
-                copy_file(source / MAIN_FILE, draft)
+                copy_file(source / MAIN_FILE, draft, Row(FRESH_COPY, b""))
             except TableError as error:
                 raise BadSettings(f"no backup was made in {target}: {error}") from None
             with draft.open("rb") as file:

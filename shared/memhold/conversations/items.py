@@ -93,7 +93,8 @@ class ItemService:
     def delete(self, access: ConversationAccess, item_id: str) -> StoredConversation:
         def write(commit: Commit, head: Head) -> StoredConversation:
             remove_item(commit, head.log, *self._find(head, item_id))
-            self.rows.append(commit, head, (), commit.now, ids_checked=True)
+            # After a delete, the same items again are a turn that is done over, and no repeat.
+            self.rows.append(commit, replace(head, sent=()), (), commit.now, ids_checked=True)
             return self.conversations.as_readable(access.scope, head)
 
         return self.gate.write(access, write)

@@ -1,8 +1,10 @@
 """Creating, editing and deleting entries."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -77,11 +79,15 @@ class EntryWriter:
 
         def write(changes: EntryChanges) -> list[StoredEntry]:
             slots = self.rows.slots(space, paths) if changes.commit.is_retry else dict.fromkeys(paths, Slot())
-            return [self._add(access, changes, new, slots[new.path]) for new in batch]
+            added = [self._add(access, changes, new, slots[new.path]) for new in batch]
+            changes.commit.outcome = [entry.id for entry in added]
+            return added
 
-        def replay(_: object) -> list[StoredEntry]:
+        def replay(ids: list[str] | int) -> list[StoredEntry]:
             found, now = self.rows.get_many(space, paths), self.backend.clock()
-            there = [(found[new.path], new) for new in batch if new.path in found]
+            # A receipt of format version 1 may name no ids.
+            own = {path: entry for path, entry in found.items() if isinstance(ids, int) or entry.id in ids}
+            there = [(own[new.path], new) for new in batch if new.path in own]
             return [replace(entry, description=new.description or "") for entry, new in there if entry.is_live(now)]
 
         key = access.request_key
@@ -91,34 +97,36 @@ class EntryWriter:
         def write(changes: EntryChanges) -> StoredEntry:
             found = self._find(access, request)
             contents = request.edit.apply(found.contents or "") if request.edit else found.contents
-            return self._update(
-                access, changes, replace(found.having(self._unexpired(request)), contents=contents), found
-            )
+            entry = replace(found.having(self._unexpired(request)), contents=contents)
+            return self._update(access, changes, entry, found)
 
         return self._write(access, "entry", request.path, request, write)
 
     def delete(self, access: ScopeAccess, target: EntryTarget, *, purge: bool = False) -> None:
         space, key = existing_space(access), access.request_key
 
-        def write(changes: EntryChanges) -> bool:
+        def write(changes: EntryChanges) -> float | None:
+            """Return the time up to which the trash is still to be emptied."""
             found = self.rows.get(space, target.path)
-            more = purge and purge_some(changes)
+            more = purge and purge_some(math.inf, changes)
             if not changes.commit.writes or target.expected_version or self._is_taken(Slot(found)):
                 changes.delete(_expected(self.reader.live(found), target.expected_version), purge=purge)
-            return more
+            changes.commit.outcome = changes.commit.now
+            return math.inf if more else None
 
-        def purge_some(changes: EntryChanges) -> bool:
+        def purge_some(until_ms: float, changes: EntryChanges) -> bool:
             trashed = self.rows.trashed(trash_key(space, target.path), batch=_PURGED_PER_STEP)
-            for entry in (some := list(islice(trashed, _PURGED_PER_STEP))):
+            some = list(islice((each for each in trashed if (each.replaced_at or 0) <= until_ms), _PURGED_PER_STEP))
+            for entry in some:
                 changes.purge(entry)
             return len(some) == _PURGED_PER_STEP
 
-        more = self.change(
-            access, write, key and Once(key, ("delete", target.path), _digested(target), lambda _: purge)
-        )
+        # A repeat finishes the first call's purge, and spares what was deleted since.
+        once = key and Once(key, ("delete", target.path), _digested(target), lambda first: first if purge else None)
+        until_ms = self.change(access, write, once)
         try:
-            while more:
-                more = self.change(access, purge_some)
+            while until_ms and self.change(access, partial(purge_some, until_ms)):
+                pass
         except REFUSALS as error:
             raise OutcomeUnknown("a purge stopped halfway") from error
 
@@ -173,11 +181,15 @@ class EntryWriter:
         """Commit a change that leaves an entry at `path`, or answer a repeat with the version that it left."""
 
         def noting_version(changes: EntryChanges) -> StoredEntry:
-            changes.commit.outcome = (entry := write(changes)).version
+            entry = write(changes)
+            changes.commit.outcome = entry.version, entry.id
             return entry
 
-        def replay(version: int) -> StoredEntry:
+        def replay(first: tuple[int, str] | int) -> StoredEntry:
             entry = self.reader.get(access, path)
+            version, entry_id = (first, entry.id) if isinstance(first, int) else first
+            if entry.id != entry_id:
+                raise NotFound("memory entry", param="path")
             return self.reader.version(access, entry, version) or entry
 
         key = access.request_key

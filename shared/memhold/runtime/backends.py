@@ -5,8 +5,8 @@ from pathlib import Path
 from memhold.logs import logger
 from memhold.settings import Settings
 from memhold.storage.backend import Backend, Clock, now_ms
-from memhold.storage.keys import WATCHED_PARTITIONS
-from memhold.storage.table.base import Damaged, TableError
+from memhold.storage.keys import FRESH_COPY, WATCHED_PARTITIONS
+from memhold.storage.table.base import Damaged
 
 MAIN_FILE, INDEX_FILE = "memhold.db", "index.db"
 
@@ -16,20 +16,20 @@ def open_embedded(folder: Path, settings: Settings, clock: Clock = now_ms) -> Ba
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     main_file, index_file = folder / MAIN_FILE, folder / INDEX_FILE
+    # SQLite takes a missing or empty file for a new database, and the server would start as if it held nothing.
+    if index_file.exists() and not (main_file.exists() and main_file.stat().st_size):
+        raise Damaged(f"{main_file} is missing or empty, though {INDEX_FILE} shows that it held data")
+    table = SqliteTable(main_file, watched=WATCHED_PARTITIONS)
+    if table.get(FRESH_COPY):
+        remove_file(index_file)
+        table.write_many(delete=[FRESH_COPY])
     try:
         index = SqliteTable(index_file)
     except Damaged as error:
         logger.warning("%s; it is replaced", error)
         remove_file(index_file)
         index = SqliteTable(index_file)
-    try:
-        # SQLite takes a missing or empty file for a new database, and the server would start as if it held nothing.
-        if not (main_file.exists() and main_file.stat().st_size) and not index.is_empty():
-            raise Damaged(f"{main_file} is missing or empty, though {INDEX_FILE} shows that it held data")
-        return Backend(SqliteTable(main_file, watched=WATCHED_PARTITIONS), index, settings.for_embedded(), clock)
-    except TableError:
-        index.close()
-        raise
+    return Backend(table, index, settings.for_embedded(), clock)
 
 
 def open_dynamodb(settings: Settings, clock: Clock = now_ms, *, create_tables: bool = False) -> Backend:

@@ -21,6 +21,8 @@ JOBS, HEALTH = "jobs", "health"
 # Writes to these wake the worker. template.yaml's event filters name the same.
 WATCHED_PARTITIONS = (f"{Section.PENDING}#", f"{JOBS}#")
 HEALTH_PROBE = Key(HEALTH, "probe")
+# In a backup that has not been served yet. An index that is found beside it belongs to other data.
+FRESH_COPY = Key("backup", "fresh")
 _TIME_DIGITS = 15
 
 

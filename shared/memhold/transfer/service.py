@@ -44,9 +44,8 @@ class ImportService:
         outcomes: list[models.Outcome] = []
         for entries in _transactions(request.entries):
             try:
-                outcomes += self.entry_importer.merge(
-                    open_scope(entries[0].scope), entries, overwrite=request.overwrite
-                )
+                access = open_scope(entries[0].scope)
+                outcomes += self.entry_importer.merge(access, entries, overwrite=request.overwrite)
             except REFUSALS:
                 # Part is already written, so report progress. If the error persists, the next request gets it.
                 if outcomes:
@@ -60,9 +59,8 @@ class ImportService:
         deadline = Deadline(self.seconds_per_request)
         if request.upload and request.items:
             raise InvalidParameter("upload", "must not be given together with items")
-        items = imported_items(
-            [read_upload(self.backend, access.space, request.upload)] if request.upload else request.items
-        )
+        sent = [read_upload(self.backend, access.space, request.upload)] if request.upload else request.items
+        items = imported_items(sent)
         merge = ConversationImport(self._target(access), request, self.conversations, self.stores, self.scopes)
         return merge.run(items, deadline)
 

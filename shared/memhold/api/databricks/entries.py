@@ -70,6 +70,8 @@ def list_entries(access: Readable, request: models.ListEntries, entry_reader: En
     for attempt in [listing] if listing.with_contents else [listing._replace(cost=None), listing]:
         page, token = read(access, attempt)
         shown = (entry_fields(access, entry, contents=listing.with_contents) for entry in page)
+        if request.with_ids:
+            shown = (fields | {"entry_id": entry.id} for fields, entry in zip(shown, page, strict=True))
         if json_cost(encoded := msgspec.json.encode(page_fields("entries", shown, token))) <= REPLY_BUDGET:
             break
     return Reply(msgspec.Raw(encoded))
@@ -105,9 +107,7 @@ def delete_entry(access: Writable, request: models.DeleteEntry, entry_writer: En
 def list_trash(access: Readable, request: models.ListTrash, entry_reader: EntryReader) -> Reply[models.EntryPage]:
     """List the deleted entries that can be brought back, in path order."""
     (page, token), full = entry_reader.trash(access, _listing(access, request)), request.view == "full"
-    shown = (
-        entry_fields(access, each, contents=full) | {"delete_time": from_ms(each.replaced_at or 0)} for each in page
-    )
+    shown = (entry_fields(access, old, contents=full) | {"delete_time": from_ms(old.replaced_at or 0)} for old in page)
     return Reply(page_fields("entries", shown, token))
 
 

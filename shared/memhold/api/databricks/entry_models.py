@@ -23,6 +23,7 @@ class Entry(Attributes):
     update_time: datetime
     version: int
     updated_by: str | None = Field(None, description="In an entry's history only.")
+    entry_id: str | None = Field(None, description="In a listing `with_ids` only.")
     delete_time: datetime | None = Field(None, description="In the trash only.")
     contents_omitted: bool | None = Field(None, description="In a search: the reply had no room for the contents.")
 
@@ -87,6 +88,7 @@ class ListTrash(_Paged):
 
 
 class ListEntries(ListTrash):
+    with_ids: Flag = Field(False, description="Add `entry_id`, which follows an entry through renames.")
     moved: Flag = Field(
         False, description="Only those renamed or undeleted in the last day, in no order. A listing can miss these."
     )

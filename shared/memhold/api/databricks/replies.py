@@ -9,7 +9,7 @@ from memhold.tenancy.access import ScopeAccess
 from memhold.wire.fields import from_ms
 from memhold.wire.paging import REPLY_BUDGET, text_cost
 
-_FIELD_NAMES_COST, _RESULT_COST = 420, 100
+_FIELD_NAMES_COST, _RESULT_COST = 460, 100
 
 Fields = dict[str, object]
 

@@ -114,16 +114,12 @@ class Router:
 
 
 def _call(function: Callable[..., Any], services: object, given: dict[str, Any]) -> Any:
-    return function(
-        **{
-            name: _call(source.find, services, given)
-            if source
-            else given[name]
-            if name in given
-            else getattr(services, name)
-            for name, (_, source) in _parameters(function).items()
-        }
-    )
+    def argument(name: str, source: From | None) -> Any:
+        if source:
+            return _call(source.find, services, given)
+        return given[name] if name in given else getattr(services, name)
+
+    return function(**{name: argument(name, source) for name, (_, source) in _parameters(function).items()})
 
 
 @cache

@@ -74,18 +74,18 @@ def item_lines(client: MemoryClient, conversation_id: str) -> Iterator[Line]:
 
 
 def _entries(client: MemoryClient, store: str, scope: str) -> Iterator[Line]:
-    # For each path that is written, when its entry was created. As hashes, so that memory stays nearly level.
+    # For each path that is written, its entry's id. As hashes, so that memory stays nearly level.
     written: dict[bytes, int] = {}
-    for entry in listed_entries(client, store, scope, view="full"):
-        written[_digest(entry["path"])] = hash(entry["create_time"])
+    for entry in listed_entries(client, store, scope, view="full", with_ids="true"):
+        written[_digest(entry["path"])] = hash(entry.get("entry_id"))
         yield entry_line(scope, entry)
     yield from (entry_line(scope, entry) for entry in listed_entries(client, store, scope, ":trash", view="full"))
     # Last, since a rename or an undelete can carry an entry past either listing.
-    for entry in listed_entries(client, store, scope, view="full", moved="true"):
-        if (created := written.get(path := _digest(entry["path"]))) is None:
-            written[path] = hash(entry["create_time"])
+    for entry in listed_entries(client, store, scope, view="full", with_ids="true", moved="true"):
+        if (path := _digest(entry["path"])) not in written:
+            written[path] = hash(entry.get("entry_id"))
             yield entry_line(scope, entry)
-        elif created != hash(entry["create_time"]):
+        elif written[path] != hash(entry.get("entry_id")):
             raise TransferError(f"another entry was moved to {entry['path']} in scope {scope} meanwhile; export again")
 
 

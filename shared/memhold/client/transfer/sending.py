@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from memhold.client import MemoryClient
 from memhold.errors import Aborted, AlreadyExists
 from memhold.transfer import models
+from memhold.transfer.models import Outcome
 from memhold.wire.fields import MAX_BODY_BYTES
 
 T = TypeVar("T")
@@ -21,30 +22,24 @@ _BATCH_BYTES = 1_000_000
 # The rest of a body is room for the conversation's metadata.
 _LARGEST_INLINE_ITEM = MAX_BODY_BYTES - 100_000
 _REASONS_TO_KEEP = {
-    models.Outcome.KEPT: "the store has changes of its own",
-    models.Outcome.OLDER: "a later export was imported",
+    Outcome.KEPT: "the store has changes of its own",
+    Outcome.OLDER: "a later export was imported",
 }
-ENTRIES, DELETED_ENTRIES, CONVERSATIONS, ITEMS, RECORDS, MESSAGES = KINDS = (
-    "entries",
-    "deleted entries",
-    "conversations",
-    "items",
-    "block records",
-    "messages",
-)
-_ALWAYS_SHOWN = (models.Outcome.CREATED, models.Outcome.UPDATED, models.Outcome.UNCHANGED, models.Outcome.KEPT)
+KINDS = ("entries", "deleted entries", "conversations", "items", "block records", "messages")
+ENTRIES, DELETED_ENTRIES, CONVERSATIONS, ITEMS, RECORDS, MESSAGES = KINDS
+_ALWAYS_SHOWN = (Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED, Outcome.KEPT)
 
 
 class Report:
     def __init__(self) -> None:
-        self.counts: dict[str, Counter[models.Outcome]] = {kind: Counter() for kind in KINDS}
+        self.counts: dict[str, Counter[Outcome]] = {kind: Counter() for kind in KINDS}
         self.kept = 0
         self.refused = 0
 
     def summary(self) -> Iterator[str]:
         for kind, counts in self.counts.items():
             if counts.total():
-                shown = [outcome for outcome in models.Outcome if outcome in _ALWAYS_SHOWN or counts[outcome]]
+                shown = [outcome for outcome in Outcome if outcome in _ALWAYS_SHOWN or counts[outcome]]
                 yield f"{kind}: " + ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in shown)
 
 
@@ -65,9 +60,8 @@ class Sender:
                 outcomes = self._client.import_entries(self._store, request).outcomes
                 for entry, outcome in zip(batch, outcomes, strict=False):
                     reason = _REASONS_TO_KEEP.get(outcome)
-                    self.report.counts[DELETED_ENTRIES if entry.delete_time else ENTRIES][
-                        models.Outcome.KEPT if reason else outcome
-                    ] += 1
+                    counts = self.report.counts[DELETED_ENTRIES if entry.delete_time else ENTRIES]
+                    counts[Outcome.KEPT if reason else outcome] += 1
                     if reason:
                         self._kept(f"entry {entry.path} in scope {entry.scope}", reason)
                 batch = batch[len(outcomes) :]
@@ -88,9 +82,8 @@ class Sender:
             )
             return self._client.import_conversation(self._store, request)
 
-        self._history(
-            f"conversation {conversation.id} in scope {conversation.scope}", CONVERSATIONS, ITEMS, items, send
-        )
+        name = f"conversation {conversation.id} in scope {conversation.scope}"
+        self._history(name, CONVERSATIONS, ITEMS, items, send)
 
     def block_record(
         self, record: models.ImportedBlockRecord, messages: Iterable[models.ImportedMessage], exported_at: datetime
@@ -106,10 +99,8 @@ class Sender:
             )
             return self._client.import_block_record(self._store, request)
 
-        name = (
-            f"block record {record.conversation_id}:{record.block_id} of {record.workflow_id} in scope {record.scope}"
-        )
-        self._history(name, RECORDS, MESSAGES, messages, send)
+        name = f"block record {record.conversation_id}:{record.block_id} of {record.workflow_id}"
+        self._history(f"{name} in scope {record.scope}", RECORDS, MESSAGES, messages, send)
 
     def _history(
         self,
@@ -119,29 +110,23 @@ class Sender:
         parts: Iterable[T],
         send: Callable[[list[T], str | None, bool], models.ImportedLog],
     ) -> None:
-        outcome, remark, counts = models.Outcome.UNCHANGED, None, Counter[models.Outcome]()
+        outcome, remark, counts = Outcome.UNCHANGED, None, Counter[Outcome]()
         try:
             for reply in _replies(parts, send):
-                outcome = outcome if reply.outcome is models.Outcome.UNCHANGED else reply.outcome
+                outcome = outcome if reply.outcome is Outcome.UNCHANGED else reply.outcome
                 remark = reply.remark or remark
                 counts.update(reply.counts)
         except (AlreadyExists, Aborted) as error:
             self.report.refused += 1
             self._tell(f"not imported: {name}: {error}")
             return
-        if outcome in (models.Outcome.UNCHANGED, models.Outcome.KEPT) and (
-            counts[models.Outcome.CREATED] or counts[models.Outcome.DELETED]
-        ):
-            outcome = models.Outcome.UPDATED
-        elif outcome is models.Outcome.UNCHANGED and counts[models.Outcome.KEPT]:
-            outcome = models.Outcome.KEPT
+        if outcome in (Outcome.UNCHANGED, Outcome.KEPT) and (counts[Outcome.CREATED] or counts[Outcome.DELETED]):
+            outcome = Outcome.UPDATED
+        elif outcome is Outcome.UNCHANGED and counts[Outcome.KEPT]:
+            outcome = Outcome.KEPT
         self.report.counts[kind][outcome] += 1
         self.report.counts[part_kind].update(counts)
-        own = (
-            f"{counts[models.Outcome.KEPT]:,} of its {part_kind} differ from the import's"
-            if counts[models.Outcome.KEPT]
-            else None
-        )
+        own = f"{counts[Outcome.KEPT]:,} of its {part_kind} differ from the import's" if counts[Outcome.KEPT] else None
         if remark or own:
             self._kept(name, "; ".join(filter(None, (remark, own))))
 

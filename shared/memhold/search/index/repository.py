@@ -54,11 +54,8 @@ class IndexRepository:
         rows = self._table.get_many_lagging([block for block in also_blocks if not self.cache.get(block)], fresh=[key])
         row = rows.pop(key, None)
         self._cache_blocks(rows)
-        return (
-            ReadManifest(values.decode(row.data, Manifest), row.stamp)
-            if row
-            else ReadManifest(Manifest(is_built=False), ABSENT)
-        )
+        manifest = values.decode(row.data, Manifest) if row else Manifest(is_built=False)
+        return ReadManifest(manifest, row.stamp if row else ABSENT)
 
     def commit(
         self, space: Space, seen: ReadManifest, change: Callable[[Manifest], Manifest | None]
@@ -161,9 +158,8 @@ class IndexRepository:
         if missed := [key for key in wanted if key not in rows]:
             rows |= self._table.get_many(missed)
         if gone := next((key for key in missed if key not in rows), None):
-            if any(
-                info.id == keys.segment_of(gone) for info in self.read_manifest(keys.space_of(gone)).manifest.segments
-            ):
+            listed = self.read_manifest(keys.space_of(gone)).manifest.segments
+            if any(info.id == keys.segment_of(gone) for info in listed):
                 raise self._broken(gone)
             raise SegmentGone("a segment was merged away")
         return rows

@@ -13,8 +13,6 @@ from memhold.search.ranking.matches import LONG_PREFIX, STEM, Sources, find_matc
 LABEL_BOOST = 1.5
 TIME_BOOST = 1.4
 
-_SAMPLE_STRIDE = 17
-
 
 def score_entries(corpus: Corpus, query: Query, sources: Mapping[Word, Sources]) -> Array:
     """Return each entry's score, which is 0 unless it holds one of the query's clauses."""
@@ -37,9 +35,7 @@ def score_entries(corpus: Corpus, query: Query, sources: Mapping[Word, Sources])
 
 def best(scores: Array, count: int) -> list[int]:
     """The positions of the highest positive scores. Of equal scores, the earlier comes first."""
-    # The winners score at least as much as the winners of a sample, which rules out nearly everything else.
-    sample = np.sort(scores[::_SAMPLE_STRIDE])
-    lowest = sample.item(-count) if len(sample) >= count else 0
+    lowest = np.partition(scores, -count)[-count] if len(scores) > count else 0
     found = (scores >= lowest if lowest > 0 else scores > 0).nonzero()[0]
     ranked: list[int] = found.take((-scores.take(found)).argsort(kind="stable")[:count]).tolist()
     return ranked

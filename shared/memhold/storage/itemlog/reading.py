@@ -42,9 +42,8 @@ class LogReader:
             packed = [self.packed(pack)[number - pack.start] for number in _within(numbers, pack.start, log.length)]
             rest = self.walk(replace(log, pack=None), _within(numbers, 0, pack.start), expected=expected)
             return chain(rest, packed) if numbers.step > 0 else chain(packed, rest)
-        keys = (
-            [item_key(self._space, log.id, n) for n in numbers] if self._prefetched and log.length <= _SHORT_LOG else []
-        )
+        is_short = self._prefetched and log.length <= _SHORT_LOG
+        keys = [item_key(self._space, log.id, number) for number in numbers] if is_short else []
         if keys and all(key in self._prefetched for key in keys):
             rows: Iterable[Row] = [self._prefetched[key] for key in keys]
         else:

@@ -188,10 +188,12 @@ class SqliteTable(Table):
             database.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, NULL)", changes)
 
 
-def copy_file(source: Path, target: Path) -> None:
+def copy_file(source: Path, target: Path, mark: Row) -> None:
     """Write the rows as of one moment, and no deleted bytes, to an empty file. Writers do not wait for this."""
     with closing(Connections(source)) as connections, connections.borrow() as database:
         database.execute("VACUUM INTO ?", (str(target),))
+    with closing(SqliteTable(target)) as copy:
+        copy.write_many(put=[mark])
 
 
 def remove_file(path: Path) -> None:
