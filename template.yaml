@@ -208,6 +208,8 @@ Resources:
       Events:
         # Greedy, so that no route key holds the colon of `entries:get`. A full match, such as /scopes, comes first.
         Entries: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/2.1/unity-catalog/memory-stores/{store}/{proxy+}"}}
+        # Also `recall` and the search in conversations. The import's paths are longer, and go to the stores function.
+        Recall: {Type: HttpApi, Properties: {ApiId: !Ref Api, Method: ANY, Path: "/api/memhold/v1/stores/{store}/{call}"}}
 
   ConversationsFunction:
     Type: AWS::Serverless::Function

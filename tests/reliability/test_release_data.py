@@ -76,7 +76,7 @@ def test_work_that_was_queued_is_finished_and_the_index_can_be_rebuilt(opened, r
     assert opened.rows_holding(ERASED_WORD) == []
     replay(opened.api, recorded)
     for space in opened.worker.spaces():
-        opened.services.entry_search.engine.rebuilder.reindex(space)
+        opened.services.search.engine.rebuilder.reindex(space)
     replay(opened.api, recorded)
 
 

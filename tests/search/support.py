@@ -122,4 +122,4 @@ def crash():
 
 
 def search_of(backend):
-    return Services(backend).entry_search
+    return Services(backend).search

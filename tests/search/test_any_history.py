@@ -54,7 +54,7 @@ class History:
             self.expiries[new_path] = self.expiries.pop(path)
 
     def index_one_batch(self):
-        self.rig.services.entry_search.engine.indexer.flush(space_of(self.rig))
+        self.rig.services.search.engine.indexer.flush(space_of(self.rig))
 
     def deliver_some_records(self):
         self.held_back += self.rig.take_changes()
@@ -68,7 +68,7 @@ class History:
             self.rig.drain()
 
     def reindex(self):
-        self.rig.services.entry_search.engine.rebuilder.reindex(space_of(self.rig))
+        self.rig.services.search.engine.rebuilder.reindex(space_of(self.rig))
 
     def check(self):
         ranker = BruteForce(self.live)

@@ -57,7 +57,7 @@ def test_a_search_of_10_000_entries_keeps_to_its_round_trips_and_units(metered_r
     def search():
         usage.reset()
         access = services.gate.open_scope(caller, STORE_NAME, "ann", Privilege.READ)
-        assert len(services.entry_search.find(access, prose.words(6), None, None)) == 10
+        assert len(services.search.find(access, prose.words(6), None, None)) == 10
         return usage
 
     search()

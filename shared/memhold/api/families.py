@@ -13,7 +13,7 @@ FAMILIES: dict[str, tuple[str, ...]] = {
         "native.imports",
         "console.routes",
     ),
-    "entries": ("databricks.entries",),
+    "entries": ("databricks.entries", "native.recall"),
     "conversations": ("openai.conversations",),
     "items": ("openai.items",),
     "block_memory": ("sim.routes",),

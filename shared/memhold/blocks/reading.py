@@ -24,6 +24,7 @@ from memhold.wire.paging import REPLY_BUDGET, PageOf, PageTokens, take_page
 _RECORDS_PER_PAGE = 1000
 _RECORDS_PER_PREFETCH = 100
 _WORKFLOWS_PER_PAGE = 100
+_TIME_COST = 32
 
 
 class _History(NamedTuple):
@@ -45,6 +46,8 @@ class ShownRecord(NamedTuple):
     messages: Sequence[msgspec.Raw] = ()
     # Whether its history goes on in the next page.
     is_partial: bool = False
+    # Of the messages, in a page.
+    times: Sequence[int] = ()
 
 
 @dataclass
@@ -105,11 +108,11 @@ class BlockReader:
             (record, name), runs = history.match, _runs(history, last_messages)
             budget -= cost(shown := ShownRecord(record.id, record.log, name, history.length))
             walk = chain.from_iterable(reader.walk(record.log, numbers) for numbers in runs)
-            messages, cut = take_page(walk, history.length, lambda item: item.cost, budget)
-            budget -= sum(message.cost for message in messages)
+            messages, cut = take_page(walk, history.length, lambda item: item.cost + _TIME_COST, budget)
+            budget -= sum(message.cost + _TIME_COST for message in messages)
             if page and (cut or budget < 0):
                 break
-            page.append((shown._replace(is_partial=cut), messages))
+            page.append((shown._replace(is_partial=cut, times=[*map(record.log.time_of, messages)]), messages))
             cursor = Cursor(record.id)
             if cut:
                 start = next(islice(chain(*runs), len(messages), None))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from memhold.blocks.keys import RecordId
 from memhold.storage.itemlog.records import Log
+from memhold.storage.itemlog.said import Folder
 from memhold.storage.table import codec
 from memhold.storage.table.base import ABSENT, Row
 
@@ -19,6 +20,10 @@ class Record(msgspec.Struct, frozen=True, array_like=True):
     first_system: int | None = None
     # The row's, once it has been read.
     stamp: str | None = ABSENT
+
+    @property
+    def folder(self) -> Folder:
+        return Folder.of(self.log, *self.id)
 
 
 class BlockName(NamedTuple):

@@ -11,17 +11,17 @@ from memhold.blocks.keys import RecordId, by_block_key, by_name_key, name_key, r
 from memhold.blocks.models import UNNAMED_BLOCK
 from memhold.blocks.records import BlockName, Record, to_name, to_record
 from memhold.storage.commit import Commit
-from memhold.storage.itemlog.writing import NewItem, append_items, purge_logs, timer_rows
+from memhold.storage.itemlog.writing import NewItem, append_items, mark_items, purge_logs, timer_rows
 from memhold.storage.jobs.queue import Job
 from memhold.storage.space import Space
 from memhold.storage.table import codec
 from memhold.storage.table.base import ABSENT, Delete, Key, Put, Row, Table, Write
 from memhold.storage.table.limits import MAX_TRANSACTION_WRITES
-from memhold.storage.window import Window
 from memhold.tenancy.expiry import Owner, RetainLogs
+from memhold.tenancy.retention import Retention
 
-# Each takes two writes, and their purge one.
-RECORDS_PER_DELETE = (MAX_TRANSACTION_WRITES - 1) // 2
+# Each takes two writes, and their purge two.
+RECORDS_PER_DELETE = (MAX_TRANSACTION_WRITES - 2) // 2
 
 
 class ExpireRecord(Job, frozen=True, tag="expire-block-record"):
@@ -45,15 +45,17 @@ class BlockRepository:
         rows = self.table.get_many([record, name])
         return to_record(rows[record]) if record in rows else None, to_name(rows[name]) if name in rows else None
 
-    def append(self, commit: Commit, record: Record, messages: Sequence[NewItem], at_ms: int, window: Window) -> None:
+    def append(self, commit: Commit, record: Record, messages: Sequence[NewItem], at_ms: int, kept: Retention) -> None:
         """Add to a record, or create one that has no stamp. Creating one needs the writes of `naming` too."""
         space, log = commit.space, append_items(commit, record.log, messages, at_ms)
         commit.add(
             Put(Row(record_key(space, *record.id), codec.encode(replace(record, log=log, stamp=None))), record.stamp)
         )
         if record.stamp is ABSENT:
-            timers = timer_rows(space, log, window, ExpireRecord(space, record.id))
+            timers = timer_rows(space, log, kept.conversations, ExpireRecord(space, record.id))
             commit.add(*map(Put, [_lookup(by_block_key(space, record.id)), *timers]))
+        if kept.search_conversations:
+            mark_items(commit, record.folder, record.log, messages)
 
     def naming(self, space: Space, record_id: RecordId, found: BlockName | None, given: str | None) -> list[Write]:
         """Return the writes that name the record's block. Mostly there are none, so its records share no row."""
@@ -68,7 +70,7 @@ class BlockRepository:
 
     def delete(self, commit: Commit, records: Sequence[Record]) -> None:
         """Delete up to `RECORDS_PER_DELETE` records."""
-        purge_logs(commit, [record.log for record in records])
+        purge_logs(commit, {record.folder: record.log for record in records})
         for record in records:
             commit.add(Delete(record_key(commit.space, *record.id), record.stamp, erases=True))
             commit.add(Delete(by_block_key(commit.space, record.id)))

@@ -64,7 +64,7 @@ class BlockWriter:
             record = record or new_record
             if role == "system" and record.first_system is None:
                 record = replace(record, first_system=record.log.length)
-            self.rows.append(commit, record, [message], commit.now, window)
+            self.rows.append(commit, record, [message], commit.now, access.store.retention)
             commit.add(*self.rows.naming(space, record_id, name, block_name))
             commit.outcome = record.log.id, record.log.length
             return shown(record.log, record.log.length, name)

@@ -45,18 +45,19 @@ def _rebuild(backend: "Backend") -> tuple[int, int]:
     from memhold.search.index.jobs import queue_embedding
 
     services = Services(backend)
-    worker, engine = Worker(services), services.entry_search.engine
+    worker, engine = Worker(services), services.search.engine
     if backend.settings.embedder and not engine.embeddings.is_working():
         raise BadSettings("the embedder does not answer, so nothing was changed")
     entries, spaces = 0, []
     for space in worker.spaces():
         entries += engine.rebuilder.reindex(space)
+        engine.rebuilder.reindex(space.for_messages)
         worker.repair(space)
         spaces.append(space)
     worker.sweep(math.inf)
     # A deployment whose embedder is not this command's makes its own vectors again.
-    for space in spaces:
-        queue_embedding(backend, space)
+    for indexed in (each for space in spaces for each in space.indexed):
+        queue_embedding(backend, indexed)
     if worker.jobs.failed:
         raise BadSettings(f"the index is rebuilt, but {worker.jobs.failed} background jobs failed and stay queued")
     return entries, len(spaces)

@@ -30,6 +30,7 @@ class _WholeRecords:
             if self._begun and _identity(self._begun) == _identity(record):
                 self._begun.data += record.data
                 record.data = self._begun.data
+                record.event_times = [*(self._begun.event_times or ()), *(record.event_times or ())]
             self._begun = record if record.partial else None
             if not record.partial:
                 yield record

@@ -11,11 +11,14 @@ from memhold.client.conversations import ConversationMethods
 from memhold.client.entries import EntryMethods
 from memhold.client.imports import ImportMethods
 from memhold.client.methods import call
+from memhold.client.recall import RecallMethods
 from memhold.client.stores import StoreMethods
 from memhold.client.transport import AsyncTransport, BlockingTransport
 
 
-class _Methods(StoreMethods, EntryMethods, ConversationMethods, BlockMethods, AccessMethods, ImportMethods):
+class _Methods(
+    StoreMethods, EntryMethods, ConversationMethods, RecallMethods, BlockMethods, AccessMethods, ImportMethods
+):
     @call
     def get_health(self) -> Call[dict[str, Any]]:
         """Return the server's `status`, and its `problems` if that is `degraded`. It does not check the token."""

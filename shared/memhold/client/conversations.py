@@ -1,6 +1,7 @@
 """Conversations and their items. `store` and `scope` may be left out where the token or `bind` supplies them."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, Literal
 
 from memhold.api.openai.models import LARGEST_PAGE, Conversation, ConversationList, Item, ItemList, ListedConversation
@@ -32,6 +33,7 @@ class ConversationMethods:
         external_id: str | Unset = UNSET,
         metadata: Mapping[str, str] | None = None,
         items: Items = (),
+        event_time: datetime | None = None,
         idempotency_key: str | None = None,
     ) -> Call[Conversation]:
         """Create a conversation. With `external_id`, return the scope's conversation that has it, if there is one."""
@@ -40,6 +42,7 @@ class ConversationMethods:
             scope=None if scope is None else {"kind": scope_kind, "value": scope},
             metadata=metadata,
             items=list(items),
+            event_time=event_time,
         )
         # An `external_id` makes a repeat harmless by itself, and costs no receipt.
         headers = idempotent(idempotency_key) if external_id is UNSET or idempotency_key else {}
@@ -48,10 +51,16 @@ class ConversationMethods:
 
     @listing
     def list_conversations(
-        self, store: str | None = None, *, scope: str | None = None, order: Order = "desc", page_size: int | None = None
+        self,
+        store: str | None = None,
+        *,
+        scope: str | None = None,
+        order: Order = "desc",
+        order_by: Literal["creation", "activity"] | None = None,
+        page_size: int | None = None,
     ) -> Pages[ListedConversation]:
         """List a scope's conversations, newest first by default."""
-        query = given(memory_store=store, scope=scope, order=order, limit=page_size or LARGEST_PAGE)
+        query = given(memory_store=store, scope=scope, order=order, order_by=order_by, limit=page_size or LARGEST_PAGE)
         first = Call("GET", _CONVERSATIONS, ConversationList.model_validate_json, query)
         return Pages(first, lambda page: page.data, _after_last_id)
 
@@ -73,14 +82,19 @@ class ConversationMethods:
 
     @call
     def create_items(
-        self, conversation_id: str, items: Items, *, idempotency_key: str | None = None
+        self,
+        conversation_id: str,
+        items: Items,
+        *,
+        event_time: datetime | None = None,
+        idempotency_key: str | None = None,
     ) -> Call[list[Item]]:
         """Append up to 500 items, all or none."""
         return Call(
             "POST",
             fill(_ITEMS, conversation_id=conversation_id),
             lambda reply: ItemList.model_validate_json(reply).data,
-            body={"items": list(items)},
+            body=given(items=list(items), event_time=event_time),
             headers=idempotent(idempotency_key),
         )
 
@@ -92,6 +106,15 @@ class ConversationMethods:
         query = given(order=order, after=after, limit=page_size or LARGEST_PAGE)
         first = Call("GET", fill(_ITEMS, conversation_id=conversation_id), ItemList.model_validate_json, query)
         return Pages(first, lambda page: page.data, _after_last_id)
+
+    @listing
+    def list_timed_items(
+        self, conversation_id: str, *, order: Order = "asc", after: str | None = None, page_size: int | None = None
+    ) -> Pages[tuple[Item, datetime]]:
+        """List the same, each with the time when it was said."""
+        query = given(order=order, after=after, limit=page_size or LARGEST_PAGE, with_times=True)
+        first = Call("GET", fill(_ITEMS, conversation_id=conversation_id), ItemList.model_validate_json, query)
+        return Pages(first, lambda page: zip(page.data, page.event_times, strict=True), _after_last_id)
 
     @call
     def get_item(self, conversation_id: str, item_id: str) -> Call[Item]:

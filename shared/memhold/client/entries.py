@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from memhold.api.databricks.entry_models import Entry, EntryPage, SearchResult, SearchResults, VersionPage
-from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, idempotent, nothing, nullable
+from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, idempotent, nothing, nullable, to_json
 from memhold.client.methods import call, listing
 from memhold.entries.edits import Insert, ReplaceAll, StrReplace
 from memhold.entries.models import NewEntry
 from memhold.errors import InvalidParameter
+from memhold.search.models import Mode
 from memhold.wire.urls import STORE
 
 
@@ -35,12 +36,15 @@ class EntryMethods:
         scope: str | None = None,
         description: str | None = None,
         expire_time: datetime | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        event_time: datetime | None = None,
+        pinned: bool | None = None,
         overwrite: bool = False,
         expected_version: int | None = None,
     ) -> Call[Entry]:
         """Create an entry. With `overwrite`, replace the one that is at the path."""
         body = given(scope=scope, path=path, contents=contents, description=description, expire_time=expire_time)
-        body |= given(expected_version=expected_version)
+        body |= given(metadata=metadata, event_time=event_time, pinned=pinned, expected_version=expected_version)
         return Call("POST", _entries(store), Entry.model_validate_json, {"overwrite": True} if overwrite else {}, body)
 
     @call
@@ -66,9 +70,11 @@ class EntryMethods:
         path_prefix: str | None = None,
         with_contents: bool = False,
         page_size: int | None = None,
+        filter: Mapping[str, Any] | None = None,
     ) -> Pages[Entry]:
         """List a scope's entries in path order."""
         query = given(scope=scope, path_prefix=path_prefix, view="full" if with_contents else None, page_size=page_size)
+        query |= {} if filter is None else {"filter": to_json("filter", filter).decode()}
         return Pages(Call("GET", _entries(store), EntryPage.model_validate_json, query), lambda page: page.entries)
 
     @call
@@ -80,9 +86,13 @@ class EntryMethods:
         scope: str | None = None,
         path_prefix: str | None = None,
         top_k: int | None = None,
+        filter: Mapping[str, Any] | None = None,
+        mode: Mode | None = None,
+        min_relevance: float | None = None,
     ) -> Call[list[SearchResult]]:
         """Find the entries that best match keywords or a question, best first."""
         body = given(scope=scope, query=query, path_prefix=path_prefix, top_k=top_k)
+        body |= given(filter=filter, mode=mode, min_relevance=min_relevance)
         path = _entries(store, ":search")
         return Call(
             "POST", path, lambda reply: SearchResults.model_validate_json(reply).results, body=body, repeatable=True
@@ -98,14 +108,18 @@ class EntryMethods:
         scope: str | None = None,
         description: str | None = None,
         expire_time: datetime | Unset | None = UNSET,
+        metadata: Mapping[str, Any] | None = None,
+        event_time: datetime | Unset | None = UNSET,
+        pinned: bool | None = None,
         expected_version: int | None = None,
         idempotency_key: str | None = None,
     ) -> Call[Entry]:
-        """Apply one edit, or set the description or the expiry. An `expire_time` of None clears it."""
+        """Apply one edit, or set other fields. A time of None is cleared, and `metadata` is replaced whole."""
         body = given(scope=scope, path=path, description=description, expected_version=expected_version)
-        body |= nullable(expire_time=expire_time)
+        body |= given(metadata=metadata, pinned=pinned) | nullable(expire_time=expire_time, event_time=event_time)
         if edit is not None:
-            body[_edit_field(edit)] = vars(edit)
+            field = _edit_field(edit)
+            body[field] = vars(edit)
         return Call("PATCH", _entries(store), Entry.model_validate_json, body=body, headers=idempotent(idempotency_key))
 
     @call

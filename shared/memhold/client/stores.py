@@ -1,5 +1,7 @@
 """Stores, and the scopes in them."""
 
+from collections.abc import Sequence
+
 from memhold.api.databricks.store_models import Erased, ScopePage, Store, StorePage
 from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, limits, nothing, nullable
 from memhold.client.methods import call, listing
@@ -19,6 +21,8 @@ class StoreMethods:
         history_days: int | None = None,
         trash_days: int | None = None,
         conversation_ttl_seconds: int | None = None,
+        search_conversations: bool | None = None,
+        shared_scopes: Sequence[str] | None = None,
     ) -> Call[Store]:
         """Create the store `catalog.schema.name`."""
         body = _split("store", store, "catalog", "schema", "name") | given(
@@ -26,6 +30,8 @@ class StoreMethods:
             history_days=history_days,
             trash_days=trash_days,
             conversation_ttl_seconds=conversation_ttl_seconds,
+            search_conversations=search_conversations,
+            shared_scopes=shared_scopes,
         )
         return Call("POST", STORES, Store.model_validate_json, body=body)
 
@@ -51,6 +57,8 @@ class StoreMethods:
         history_days: int | Unset = UNSET,
         trash_days: int | Unset = UNSET,
         conversation_ttl_seconds: int | Unset | None = UNSET,
+        search_conversations: bool | Unset = UNSET,
+        shared_scopes: Sequence[str] | Unset = UNSET,
     ) -> Call[Store]:
         """Change the settings that are given. None clears the description or the TTL."""
         settings = nullable(
@@ -58,6 +66,8 @@ class StoreMethods:
             history_days=history_days,
             trash_days=trash_days,
             conversation_ttl_seconds=conversation_ttl_seconds,
+            search_conversations=search_conversations,
+            shared_scopes=shared_scopes,
         )
         return Call("PATCH", fill(STORE, store=store), Store.model_validate_json, body={"memory_store": settings})
 

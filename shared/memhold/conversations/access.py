@@ -48,6 +48,11 @@ class ConversationGate:
             raise _not_found() from None
         return ConversationAccess(scope, self._live(scope, head))
 
+    def open_within(self, scope: ScopeAccess, conversation_id: str) -> ConversationAccess:
+        """For a call that names a scope too. A conversation of any other looks like one that does not exist."""
+        head = self.rows.find(conversation_id) if OBJECT_ID.fullmatch(conversation_id) else None
+        return ConversationAccess(scope, self._live(scope, head))
+
     def read(self, access: ConversationAccess, read: Callable[[Head], R]) -> R:
         """Run `read` on the head, and on a fresh one for as long as it meets half of another's write."""
         with suppress(Conflict):

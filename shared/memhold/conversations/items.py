@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,21 +12,24 @@ from memhold.conversations import retries
 from memhold.conversations.access import ConversationAccess, ConversationGate
 from memhold.conversations.models import OBJECT_ID
 from memhold.conversations.normalising import already_in_conversation, new_seed, to_new_items
-from memhold.conversations.repository import ConversationRepository, Head
+from memhold.conversations.repository import ConversationRepository, Head, ItemChange
 from memhold.conversations.service import ConversationService, StoredConversation
 from memhold.errors import NotFound
 from memhold.storage.backend import Backend
 from memhold.storage.commit import Commit
 from memhold.storage.itemlog.reading import LogReader
 from memhold.storage.itemlog.records import StoredItem
-from memhold.storage.itemlog.writing import NewItem, needs_pack, remove_item
+from memhold.storage.itemlog.writing import NewItem, needs_pack
 from memhold.storage.receipts import Once, short_hash
 from memhold.wire.paging import take_page
+
+_TIME_COST = 32
 
 
 class ItemJson(NamedTuple):
     id: str
     json: msgspec.Raw
+    at: int | None = None
 
 
 @dataclass
@@ -36,15 +40,21 @@ class ItemService:
     rows: ConversationRepository
 
     def append(
-        self, access: ConversationAccess, sent: Sequence[dict[str, Any]], attempt: int | None = None
+        self,
+        access: ConversationAccess,
+        sent: Sequence[dict[str, Any]],
+        attempt: int | None = None,
+        at: int | None = None,
     ) -> list[ItemJson]:
         """All or none. `attempt` is given for a client that numbers its attempts from 0, and sends no key."""
         seed, key = new_seed(), access.scope.request_key
-        items = to_new_items(sent, seed)
+        items = to_new_items(sent, seed, repeat(at))
+        request = sent if at is None else (sent, at)
+        kept = access.scope.store.retention
         chosen_ids = [item.id for item, fields in zip(items, sent, strict=True) if item.id == fields.get("id")]
         this = None
         if attempt is not None and key is None:
-            digest = short_hash([access.scope.token_id, sent])[:8]
+            digest = short_hash([access.scope.token_id, request])[:8]
             this = retries.Sent(digest, attempt, bytes.fromhex(seed), self.backend.clock())
 
         def write(commit: Commit, head: Head) -> list[NewItem]:
@@ -59,14 +69,14 @@ class ItemService:
             if items:
                 # Unpacked first, since that commits the head by itself, and must not note an append that may yet fail.
                 head = replace(self.rows.unpacked(head), sent=retries.noting(head.sent, this)) if this else head
-                self.rows.append(commit, head, items, commit.now, ids_checked=checks_ids)
+                self.rows.change_items(commit, head, ItemChange(items, ids_checked=checks_ids), commit.now, kept)
             commit.outcome = seed
             return items
 
         def replay(first_seed: str) -> list[NewItem]:
             return to_new_items(sent, first_seed)
 
-        stored = self.gate.write(access, write, key and Once(key, ("items", access.head.log.id), sent, replay))
+        stored = self.gate.write(access, write, key and Once(key, ("items", access.head.log.id), request, replay))
         return [ItemJson(item.id, msgspec.Raw(item.body)) for item in stored]
 
     def get(self, access: ConversationAccess, item_id: str) -> msgspec.Raw:
@@ -85,16 +95,17 @@ class ItemService:
                     raise NotFound("item", param="after")
                 numbers = numbers[: place.number] if reverse else numbers[place.number + 1 :]
             walk = reader.walk(head.log, numbers[::-1] if reverse else numbers, expected=size + 1)
-            page, more = take_page(walk, size, lambda item: item.cost)
-            return [ItemJson(item.id, body) for item, body in zip(page, reader.bodies(page), strict=True)], more
+            page, more = take_page(walk, size, lambda item: item.cost + _TIME_COST)
+            loaded = zip(page, reader.bodies(page), strict=True)
+            return [ItemJson(item.id, body, head.log.time_of(item)) for item, body in loaded], more
 
         return self.gate.read(access, read)
 
     def delete(self, access: ConversationAccess, item_id: str) -> StoredConversation:
         def write(commit: Commit, head: Head) -> StoredConversation:
-            remove_item(commit, head.log, *self._find(head, item_id))
+            change, kept = ItemChange(removed=[self._find(head, item_id)]), access.scope.store.retention
             # After a delete, the same items again are a turn that is done over, and no repeat.
-            self.rows.append(commit, replace(head, sent=()), (), commit.now, ids_checked=True)
+            self.rows.change_items(commit, replace(head, sent=()), change, commit.now, kept)
             return self.conversations.as_readable(access.scope, head)
 
         return self.gate.write(access, write)

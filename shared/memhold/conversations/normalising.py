@@ -1,7 +1,7 @@
 """Turning what a caller sends into the items that are stored. Clients replay these to a model, so little is added."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from memhold.conversations.item_types import PLACEHOLDER_ID, WITH_STATUS, id_prefix
@@ -18,21 +18,23 @@ def new_seed() -> str:
     return secrets.token_hex(23)
 
 
-def to_new_items(sent: Sequence[dict[str, Any]], seed: str) -> list[NewItem]:
+def to_new_items(sent: Sequence[dict[str, Any]], seed: str, times: Iterable[int | None] = ()) -> list[NewItem]:
+    """An item without one of `times` gets the time of its write."""
+    times = iter(times)
     items: dict[str, NewItem] = {}
     for number, fields in enumerate(sent):
         item = _normalised(fields, f"items[{number}]", f"{seed}{number:02x}")
         if item["id"] in items:
             raise already_in_conversation(number)
-        items[item["id"]] = NewItem.of(item, item["id"])
+        items[item["id"]] = NewItem.of(item, item["id"], next(times, None))
     # A body within its limit can still pass this one, since a number such as 1e15 is written back in full.
     if sum(item.cost for item in items.values()) > REPLY_BUDGET:
         raise InvalidParameter("items", f"must fit a reply of {REPLY_BUDGET:,} bytes, with their numbers written out")
     return list(items.values())
 
 
-def imported_items(sent: Sequence[dict[str, Any]]) -> list[NewItem]:
-    items = to_new_items(sent, new_seed())
+def imported_items(sent: Sequence[dict[str, Any]], times: Iterable[int | None] = ()) -> list[NewItem]:
+    items = to_new_items(sent, new_seed(), times)
     for number, (item, fields) in enumerate(zip(items, sent, strict=True)):
         if item.id != fields.get("id"):
             raise InvalidParameter(f"items[{number}].id", "is required: without one, each import would add the item")

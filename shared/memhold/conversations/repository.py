@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -13,16 +14,26 @@ from memhold.conversations.retries import Sent
 from memhold.deadlines import Deadline
 from memhold.storage.commit import Commit, Committer
 from memhold.storage.itemlog.reading import LogReader
-from memhold.storage.itemlog.records import Log
-from memhold.storage.itemlog.writing import NewItem, append_items, purge_logs, timer_rows, unpack_some
+from memhold.storage.itemlog.records import Log, StoredItem
+from memhold.storage.itemlog.said import HEADING, Folder
+from memhold.storage.itemlog.writing import (
+    NewItem,
+    append_items,
+    mark_items,
+    purge_logs,
+    remove_item,
+    timer_rows,
+    unpack_some,
+)
 from memhold.storage.jobs.queue import Job
+from memhold.storage.markers import Touched
 from memhold.storage.space import Space
 from memhold.storage.table import codec
 from memhold.storage.table.base import ABSENT, Conflict, Delete, Key, Put, Row, Table
 from memhold.storage.table.limits import MAX_TRANSACTION_WRITES
 from memhold.storage.table.retry import retry_conflicts
-from memhold.storage.window import Window
 from memhold.tenancy.expiry import Owner, RetainLogs
+from memhold.tenancy.retention import Retention
 
 
 class Head(msgspec.Struct, frozen=True, array_like=True):
@@ -34,11 +45,23 @@ class Head(msgspec.Struct, frozen=True, array_like=True):
     stamp: str | None = ABSENT
     sent: tuple[Sent, ...] = ()
 
+    @property
+    def folder(self) -> Folder:
+        return Folder.of(self.log, self.id)
+
 
 class Details(msgspec.Struct, frozen=True):
     metadata: dict[str, str]
     scope_kind: str | None = None
     external_id: str | None = None
+
+
+class ItemChange(NamedTuple):
+    added: Sequence[NewItem] = ()
+    # Each with its number.
+    removed: Sequence[tuple[int, StoredItem]] = ()
+    # Whether the caller has made sure that no live item has an added one's id.
+    ids_checked: bool = True
 
 
 class ExpireConversation(Job, frozen=True, tag="expire-conversation"):
@@ -75,10 +98,7 @@ class ConversationRepository:
         return head if head and head.space == space else None
 
     def details(self, head: Head) -> Details:
-        row = self.table.get(details_key(head.space, head.id))
-        if row is None:
-            raise Conflict("the conversation was deleted")
-        return codec.decode(row.data, Details)
+        return codec.decode(self._details_row(head).data, Details)
 
     def walk(
         self, space: Space, *, after: str | None = None, reverse: bool = False, batch: int
@@ -92,19 +112,27 @@ class ConversationRepository:
             heads = self._heads(space, some)
             yield from ((heads[row.key], codec.decode(row.data, Details)) for row in some if row.key in heads)
 
-    def create(self, commit: Commit, head: Head, details: Details, items: Sequence[NewItem], window: Window) -> None:
+    def create(self, commit: Commit, head: Head, details: Details, items: Sequence[NewItem], kept: Retention) -> None:
         """`head` has an empty log. If it has a stamp, it takes the place of that head, whose scope was erased."""
         log = append_items(commit, head.log, items, head.log.written_at)
-        commit.add(_head_put(head, log), _details_put(head, details))
-        commit.add(*map(Put, timer_rows(head.space, log, window, ExpireConversation(head.id))))
+        commit.add(_head_put(head, log), put := _details_put(head, details))
+        commit.add(*map(Put, timer_rows(head.space, log, kept.conversations, ExpireConversation(head.id))))
         if details.external_id:
             commit.add(_external_put(head, details.external_id))
+        if kept.search_conversations:
+            mark_items(commit, head.folder, head.log, items)
+            _mark_heading(commit, head, None, put.row)
 
-    def append(self, commit: Commit, head: Head, items: Sequence[NewItem], at_ms: int, *, ids_checked: bool) -> None:
+    def change_items(self, commit: Commit, head: Head, change: ItemChange, at_ms: int, kept: Retention) -> None:
         head = self.unpacked(head)
-        commit.add(_head_put(head, log := append_items(commit, head.log, items, at_ms, ids_checked=ids_checked)))
+        log = append_items(commit, head.log, change.added, at_ms, ids_checked=change.ids_checked)
+        for number, item in change.removed:
+            log = remove_item(commit, head.folder, log, number, item)
+        commit.add(_head_put(head, log))
         if log.pack:
             commit.queue(UnpackItems(head.id))
+        if kept.search_conversations:
+            mark_items(commit, head.folder, head.log, change.added)
 
     def unpacked(self, head: Head) -> Head:
         """Give each item its rows, which a change to the items needs. Readers see no difference."""
@@ -118,9 +146,13 @@ class ConversationRepository:
     def unpack(self, job: UnpackItems, deadline: Deadline) -> None:
         retry_conflicts(lambda: (head := self.find(job.conversation_id)) and self.unpacked(head))
 
-    def update(self, commit: Commit, head: Head, details: Details, at_ms: int) -> None:
-        """`details` keeps the `external_id` that the conversation has."""
-        commit.add(_head_put(head, head.log.written(at_ms)), _details_put(head, details))
+    def update(self, commit: Commit, head: Head, metadata: dict[str, str], at_ms: int, kept: Retention) -> Details:
+        row = self._details_row(head)
+        details = replace(codec.decode(row.data, Details), metadata=metadata)
+        commit.add(_head_put(head, head.log.written(at_ms)), put := _details_put(head, details))
+        if kept.search_conversations:
+            _mark_heading(commit, head, row, put.row)
+        return details
 
     def set_external_id(self, commit: Commit, head: Head, details: Details, external_id: str | None) -> None:
         """Give a conversation that has no `external_id` a free one, or with None take its own away."""
@@ -132,8 +164,9 @@ class ConversationRepository:
 
     def delete(self, commit: Commit, head: Head) -> None:
         commit.add(Delete(head_key(head.id), head.stamp, erases=True), Delete(details_key(head.space, head.id)))
-        purge_logs(commit, [head.log])
-        if external_id := self.details(head).external_id:
+        purge_logs(commit, {head.folder: head.log})
+        _mark_heading(commit, head, row := self._details_row(head), None)
+        if external_id := codec.decode(row.data, Details).external_id:
             commit.add(Delete(external_key(head.space, external_id)))
 
     def owner(self, job: ExpireConversation) -> Owner | None:
@@ -148,6 +181,11 @@ class ConversationRepository:
         while retry_conflicts(lambda: self._purge_some(space)):
             deadline.check()
 
+    def _details_row(self, head: Head) -> Row:
+        if (row := self.table.get(details_key(head.space, head.id))) is None:
+            raise Conflict("the conversation was deleted")
+        return row
+
     def _purge_some(self, space: Space) -> bool:
         walk = self.table.rows(conversations_partition(space), batch=MAX_TRANSACTION_WRITES)
         rows = list(islice(walk, MAX_TRANSACTION_WRITES))
@@ -161,6 +199,13 @@ class ConversationRepository:
         """Return heads by the keys of their details. After an erase, an import may have given an id a new space."""
         rows = self.table.get_many(head_key(row.key.sort.removeprefix(DETAILS)) for row in details)
         return {details_key(space, head.id): head for head in map(to_head, rows.values()) if head.space == space}
+
+
+def _mark_heading(commit: Commit, head: Head, old: Row | None, new: Row | None) -> None:
+    """The index holds a heading only for details that have metadata."""
+    stamp, replaced = (row.stamp if row and codec.decode(row.data, Details).metadata else None for row in (new, old))
+    if stamp or replaced:
+        commit.touched_messages.append(Touched(head.folder.path(HEADING), stamp, replaced, erases=new is None))
 
 
 def _head_put(head: Head, log: Log) -> Put:

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 
 from memhold.entries.edits import Contents, Insert, ReplaceAll, StrReplace
+from memhold.entries.metadata import EntryMetadata
 from memhold.entries.paths import Path
 from memhold.tenancy.privileges import Privilege
 from memhold.wire.fields import Description, Model, Positive, StrictModel, Time
@@ -25,6 +26,17 @@ class Attributes(Model):
 
     description: Description | None = None
     expire_time: Time | None = Field(None, description="In an update, null clears it.")
+    metadata: EntryMetadata | None = Field(None, description="For filters. An update replaces it whole.")
+    event_time: Time | None = Field(
+        None, description="When it was said or became true. By default, or after null, when the contents were written."
+    )
+    pinned: StrictBool | None = Field(None, description="Whether every `recall` holds the entry.")
+
+    @property
+    def given(self) -> set[str]:
+        """The attributes that are to be set. Null clears a time, and leaves the others as they are."""
+        named = self.model_fields_set & Attributes.model_fields.keys()
+        return {name for name in named if name.endswith("_time") or getattr(self, name) is not None}
 
 
 class NewEntry(Attributes, StrictModel):
@@ -55,6 +67,6 @@ class EntryUpdate(Attributes, EntryTarget):
     def _one_change(self) -> Self:
         if sum(edit is not None for edit in (self.replace_all, self.str_replace, self.insert)) > 1:
             raise ValueError("must hold at most one of replace_all, str_replace and insert")
-        if self.edit is None and self.description is None and "expire_time" not in self.model_fields_set:
-            raise ValueError("must hold one of replace_all, str_replace and insert, or description or expire_time")
+        if self.edit is None and not self.given:
+            raise ValueError(f"must hold replace_all, str_replace or insert, or {' or '.join(Attributes.model_fields)}")
         return self

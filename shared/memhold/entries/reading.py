@@ -17,6 +17,7 @@ from memhold.errors import NotFound
 from memhold.storage.backend import Backend
 from memhold.storage.space import Space
 from memhold.tenancy.access import ScopeAccess
+from memhold.wire.filters import Filter
 from memhold.wire.paging import PageOf, PageTokens, page_size
 
 # Databricks' own client never asks for a second page.
@@ -34,6 +35,7 @@ class Listing(NamedTuple):
     with_contents: bool = False
     # What an entry takes of the reply's budget.
     cost: Cost | None = None
+    filter: Filter | None = None
 
 
 def existing_space(access: ScopeAccess) -> Space:
@@ -51,11 +53,17 @@ class EntryReader:
         space = existing_space(access)
         return self.loaded(space, self.rows.get(space, path))
 
-    def page(self, access: ScopeAccess, listing: Listing) -> PageOf[StoredEntry]:
-        """In path order."""
+    def page(self, access: ScopeAccess, listing: Listing, among: Iterable[str] | None = None) -> PageOf[StoredEntry]:
+        """In path order. With `among`, only those paths are read."""
         tokens, prefix = PageTokens("entries", access.store.id, access.scope, listing.prefix), listing.prefix
         after, size = tokens.cursor(listing.token, prefix=prefix if prefix.startswith(ROOT) else ROOT), _size(listing)
-        found = self.rows.walk(access.space, prefix=prefix, after=after, batch=size + 1) if access.space else ()
+        if (space := access.space) is None:
+            return PageOf([])
+        if among is None:
+            found = self.rows.walk(space, prefix=prefix, after=after, batch=size + 1)
+        else:
+            paths = sorted(path for path in among if path.startswith(prefix) and path > (after or ""))
+            found = self.rows.at(space, paths, batch=size + 1)
         return tokens.page(self._shown(access, found, listing), size, lambda entry: entry.path, listing.cost)
 
     def moved(self, access: ScopeAccess, listing: Listing) -> PageOf[StoredEntry]:
@@ -108,6 +116,8 @@ class EntryReader:
     def _shown(self, access: ScopeAccess, found: Iterable[StoredEntry], listing: Listing) -> Iterator[StoredEntry]:
         now = self.backend.clock()
         live = (entry for entry in found if entry.is_live(now) and entry.path.startswith(listing.prefix))
+        if listing.filter:
+            live = (entry for entry in live if entry.passes(listing.filter))
         if access.space and listing.with_contents:
             return self.rows.with_contents(access.space, live, step=_size(listing) + 1)
         return live

@@ -1,6 +1,6 @@
 """An entry as it is stored."""
 
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -13,10 +13,13 @@ from memhold.storage.table import codec
 from memhold.storage.table.base import Row, new_id
 from memhold.storage.window import Window
 from memhold.wire.fields import from_ms, to_ms
+from memhold.wire.filters import EVENT_TIME, METADATA, Filter, holds
 
 
 class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Times are epoch milliseconds."""
+
+    is_heading: ClassVar[bool] = False
 
     # Follows the entry through renames. Its history and blobs are kept under it.
     id: str
@@ -29,6 +32,12 @@ class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     updated_at: int
     updated_by: str
     expires_at: int | None = None
+    metadata: dict[str, Any] = {}
+    pinned: bool = False
+    # Its `event_time`, if one was given.
+    event_at: int | None = None
+    # When the contents were written, if that was before `updated_at`.
+    contents_at: int | None = None
     # Versions before this one have been dropped, even if their rows are not yet purged.
     oldest_version: int = 1
     # A digest of what an import last wrote here. It outlasts edits, which is how the next import knows of them.
@@ -54,15 +63,32 @@ class StoredEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
 
     def having(self, given: Attributes) -> Self:
         """Return the entry with the attributes that are given."""
-        entry = self if given.description is None else replace(self, description=given.description)
-        if "expire_time" in given.model_fields_set:
-            entry = replace(entry, expires_at=to_ms(given.expire_time) if given.expire_time else None)
-        return entry
+        changed = {name: getattr(given, name) for name in given.given}
+        for name, stored_name in (("expire_time", "expires_at"), ("event_time", "event_at")):
+            if name in changed:
+                changed[stored_name] = to_ms(time) if (time := changed.pop(name)) else None
+        return replace(self, **changed)
 
     def attributes(self) -> dict[str, object]:
-        """The reverse of `having`, without what is not set."""
-        expiry = {} if self.expires_at is None else {"expire_time": from_ms(self.expires_at)}
-        return {"description": self.description, **expiry}
+        """The reverse of `having`."""
+        return {
+            "description": self.description,
+            "metadata": self.metadata,
+            "pinned": self.pinned,
+            "event_time": from_ms(self.event_ms),
+            **({} if self.expires_at is None else {"expire_time": from_ms(self.expires_at)}),
+        }
+
+    @property
+    def event_ms(self) -> int:
+        return (self.contents_at or self.updated_at) if self.event_at is None else self.event_at
+
+    @property
+    def facets(self) -> dict[str, Any]:
+        return {METADATA + key: value for key, value in self.metadata.items()}
+
+    def passes(self, wanted: Filter | None) -> bool:
+        return wanted is None or holds(wanted, self.facets | {EVENT_TIME: self.event_ms})
 
     @property
     def name(self) -> str:

@@ -52,6 +52,12 @@ class EntryRepository:
         rows = self._table.get_many([entry_key(space, path) for path in paths])
         return {entry.path: entry for entry in map(to_entry, rows.values())}
 
+    def at(self, space: Space, paths: Sequence[str], *, batch: int) -> Iterator[StoredEntry]:
+        """Walk the entries at these paths lazily, in that order."""
+        for start in range(0, len(paths), batch):
+            found = self.get_many(space, some := paths[start : start + batch])
+            yield from (found[path] for path in some if path in found)
+
     def confirm_absent(self, space: Space, path: str) -> None:
         """Raise `Conflict` if a transaction is putting an entry there. A read could miss that."""
         self._table.transact([Check(entry_key(space, path), ABSENT)])

@@ -87,8 +87,10 @@ class EntryWriter:
             found, now = self.rows.get_many(space, paths), self.backend.clock()
             # A receipt of format version 1 may name no ids.
             own = {path: entry for path, entry in found.items() if isinstance(ids, int) or entry.id in ids}
-            there = [(own[new.path], new) for new in batch if new.path in own]
-            return [replace(entry, description=new.description or "") for entry, new in there if entry.is_live(now)]
+            there = [(own[new.path], new) for new in batch if new.path in own and own[new.path].is_live(now)]
+            return [
+                replace(each, description=new.description or "", metadata=new.metadata or {}) for each, new in there
+            ]
 
         key = access.request_key
         return self.change(access, write, key and Once(key, "batch", [_digested(new) for new in batch], replay))
@@ -163,6 +165,7 @@ class EntryWriter:
             if (earlier := self.reader.version(access, found, version)) is None:
                 raise NotFound("version", param="version")
             entry = replace(found, contents=earlier.contents, description=earlier.description)
+            entry = replace(entry, metadata=earlier.metadata, event_at=earlier.event_at)
             return self._update(access, changes, entry, found)
 
         return self._write(access, f"restore {version}", target.path, target, write)
@@ -205,7 +208,9 @@ class EntryWriter:
     ) -> StoredEntry:
         # Never backwards, though servers' clocks differ.
         updated_at = max(changes.commit.now, found.updated_at + 1)
-        return changes.update(replace(entry, updated_at=updated_at, updated_by=access.principal), found)
+        contents_at = found.contents_at or found.updated_at if entry.contents == found.contents else None
+        entry = replace(entry, updated_at=updated_at, updated_by=access.principal, contents_at=contents_at)
+        return changes.update(entry, found)
 
     def _unexpired(self, given: A) -> A:
         # A past time would destroy the entry and its history at once, without the trash.
@@ -227,7 +232,9 @@ class EntryWriter:
 
 def _digested(request: Model) -> object:
     """Return what a receipt compares. A null `expire_time` differs from one that is left out."""
-    return request.model_dump(mode="json", exclude={"scope"}), "expire_time" in request.model_fields_set
+    # The receipts of format version 1 know none of these.
+    unset = {"metadata", "event_time", "pinned"} - request.model_fields_set
+    return request.model_dump(mode="json", exclude={"scope", *unset}), "expire_time" in request.model_fields_set
 
 
 def _expected(entry: StoredEntry, version: int | None) -> StoredEntry:

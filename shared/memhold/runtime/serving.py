@@ -33,11 +33,12 @@ def local_app(services: Services) -> FastAPI:
 
 def prepare_embedder(services: Services) -> None:
     """Load the model before any request has to wait for it, and queue vectors for what was saved without them."""
-    engine = services.entry_search.engine
+    engine = services.search.engine
     if not engine.embeddings.is_working():
         logger.warning("the embedding model does not answer; search uses keywords alone until it does")
     for space in Worker(services).spaces():
-        engine.rebuilder.queue_missing_vectors(space)
+        for indexed in space.indexed:
+            engine.rebuilder.queue_missing_vectors(indexed)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -14,7 +14,10 @@ from memhold.entries.reading import EntryReader
 from memhold.entries.repository import EntryRepository
 from memhold.entries.upkeep import EntryUpkeep
 from memhold.entries.writing import EntryWriter
+from memhold.recall.messages import MessageSource
+from memhold.recall.searches import Searches
 from memhold.search.service import Search
+from memhold.search.source import Sources
 from memhold.storage.backend import Backend
 from memhold.storage.commit import Committer
 from memhold.storage.health import HealthCheck
@@ -29,6 +32,7 @@ from memhold.tenancy.tokens import TokenService
 
 if TYPE_CHECKING:
     from memhold.api.mcp.tools import MemoryTools
+    from memhold.recall.service import RecallService
     from memhold.transfer.service import ImportService
 
 
@@ -49,7 +53,6 @@ class Services:
         self.entry_reader = EntryReader(backend, self.entry_rows)
         self.entry_writer = EntryWriter(backend, committer, self.scopes, self.entry_rows, self.entry_reader)
         self.entry_upkeep = EntryUpkeep(backend, committer, self.entry_rows, self.store_rows, self.scopes)
-        self.entry_search = Search(backend, self.entry_rows, self.scopes)
 
         self.conversation_rows = rows = ConversationRepository(backend.table, committer)
         self.conversation_gate = ConversationGate(backend, self.gate, committer, rows)
@@ -62,7 +65,17 @@ class Services:
         self.block_writer = BlockWriter(backend, committer, self.scopes, self.block_rows)
         self.block_expiry = Expiry(backend, committer, self.store_rows, self.block_rows)
 
-    # Only one Lambda function uses each of these two, so the others do not pay for importing them.
+        messages = MessageSource(backend.table, rows, self.store_rows)
+        self.search = Search(backend, Sources(self.entry_rows, messages), self.scopes)
+        self.searches = Searches(self.search, self.entry_reader, messages)
+
+    # Few Lambda functions use these, so the others do not pay for importing them.
+
+    @cached_property
+    def recaller(self) -> "RecallService":
+        from memhold.recall.service import RecallService
+
+        return RecallService(self.backend, self.scopes, self.conversation_gate, self.searches)
 
     @cached_property
     def imports(self) -> "ImportService":
@@ -80,4 +93,4 @@ class Services:
     def memory_tools(self) -> "MemoryTools":
         from memhold.api.mcp.tools import MemoryTools
 
-        return MemoryTools(self.gate, self.entry_reader, self.entry_writer, self.entry_search)
+        return MemoryTools(self.gate, self.entry_reader, self.entry_writer, self.searches)

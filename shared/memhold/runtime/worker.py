@@ -16,7 +16,8 @@ from memhold.entries.upkeep import RetainHistory
 from memhold.logs import log_failure
 from memhold.runtime.job_runner import JobRunner
 from memhold.runtime.wiring import Services
-from memhold.search.index.jobs import CheckIndexes
+from memhold.search.index.jobs import CheckIndexes, ResetIndex
+from memhold.storage.itemlog.said import ForgetMessages, forget_some
 from memhold.storage.jobs.purge import DropRows, PurgeRows, drop_range, drop_rows
 from memhold.storage.jobs.queue import Job, QueuedJob
 from memhold.storage.keys import is_job, is_timer, marked_space, markers_partition, sections
@@ -57,8 +58,9 @@ class Worker:
                 RetainConversations: services.conversation_expiry.retain,
                 ExpireRecord: services.block_expiry.expire,
                 RetainRecords: services.block_expiry.retain,
+                ForgetMessages: self._forget_messages,
                 CheckIndexes: self._check_indexes,
-                **services.entry_search.job_handlers(),
+                **services.search.job_handlers(),
             },
         )
 
@@ -86,7 +88,7 @@ class Worker:
             self.jobs.run_if_due(change.key, Deadline(SLICE_SECONDS))
         elif (space := marked_space(change.key)) and space not in visited:
             visited.add(space)
-            self._services.entry_search.index_pending(space, Deadline(SLICE_SECONDS))
+            self._services.search.index_pending(space, Deadline(SLICE_SECONDS))
 
     def sweep(self, seconds: float) -> int:
         """Run the jobs that are due, for about that long. Return how many were started."""
@@ -105,12 +107,16 @@ class Worker:
     def _purge_space(self, job: PurgeSpace, deadline: Deadline) -> None:
         table, space = self._backend.table, job.space
         # Entries and markers first, so that an indexer that is late has nothing to build a new segment from.
-        for partition in (entry_key(space, "").partition, markers_partition(space)):
+        for partition in (entry_key(space, "").partition, *map(markers_partition, space.indexed)):
             drop_range(table, partition, "", deadline)
-        self._services.entry_search.purge(space, deadline)
+        for indexed in space.indexed:
+            self._services.search.purge(indexed, deadline)
         self._services.conversation_rows.purge(space, deadline)
         for partition in sections(space):
             drop_range(table, partition, "", deadline)
+
+    def _forget_messages(self, job: ForgetMessages, deadline: Deadline) -> ForgetMessages | None:
+        return forget_some(self._backend, job) if self._services.scopes.is_live(job.space) else None
 
     def _purge_store(self, job: PurgeStore, deadline: Deadline) -> None:
         """Erase each scope, which gives it a purge of its own."""
@@ -125,6 +131,7 @@ class Worker:
         for space in spaces:
             jobs += [RetainHistory(job.store_name, space, None, part) for part in (Section.HISTORY, Section.TRASH)]
             jobs += [RetainConversations(space), RetainRecords(space)]
+            jobs += [ResetIndex(space.for_messages)] if job.resets_messages else []
         self._backend.jobs.add(*jobs)
         return replace(job, after_scope=spaces[-1].scope) if len(spaces) == _SCOPES_PER_STEP else None
 
@@ -133,7 +140,8 @@ class Worker:
             if store.full_name >= job.store_name:
                 after = job.after_scope if store.full_name == job.store_name else None
                 for space in self._services.scopes.spaces(store.id, after=after):
-                    self._services.entry_search.engine.recovery.check(space)
+                    for indexed in space.indexed:
+                        self._services.search.engine.recovery.check(indexed)
                     if deadline.has_passed:
                         return CheckIndexes(store.full_name, space.scope)
         return None

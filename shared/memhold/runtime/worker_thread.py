@@ -104,7 +104,7 @@ class WorkerThread:
             busy += file.expire(self._backend.clock() // 1000)
         self._sweep_at = time.monotonic() + (0 if busy else self._sweep_seconds)
         if Trouble.EmbeddingFailures in self._troubles:
-            self._services.entry_search.engine.embeddings.is_working()
+            self._services.search.engine.embeddings.is_working()
 
     def _scrub(self) -> None:
         if time.monotonic() < self._scrub_at:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from memhold.deadlines import Deadline
+from memhold.search.analysis.documents import Flag
 from memhold.search.analysis.query import Query
 from memhold.search.embedding.vectors import Embeddings
 from memhold.search.index import jobs
@@ -17,9 +17,10 @@ from memhold.search.index.indexer import Indexer
 from memhold.search.index.jobs import TidyIndex
 from memhold.search.index.manifest import Manifest
 from memhold.search.index.repository import IndexRepository
+from memhold.search.index.segment import flagged
 from memhold.search.index.upkeep import Upkeep
 from memhold.search.snapshot import SnapshotReader
-from memhold.search.source import Source
+from memhold.search.source import Sources
 from memhold.storage.backend import Backend
 from memhold.storage.space import Space
 from memhold.storage.table.retry import retry_conflicts
@@ -28,7 +29,7 @@ from memhold.storage.table.retry import retry_conflicts
 @dataclass
 class Rebuilder:
     backend: Backend
-    source: Source[Any]
+    sources: Sources
     index: IndexRepository
     embeddings: Embeddings
     indexer: Indexer
@@ -47,7 +48,7 @@ class Rebuilder:
         if started is None:
             return 0
         self.indexer.catch_up(space, deadline)
-        count = self._index_again(space, (entry.path for entry in self.source.walk(space)), deadline)
+        count = self._index_again(space, (entry.path for entry in self.sources.of(space).walk(space)), deadline)
 
         def drop_earlier_editions(latest: Manifest) -> Manifest | None:
             return latest.replacing([info for info in latest.segments if info.edition < started.manifest.edition], [])
@@ -84,4 +85,5 @@ class Rebuilder:
         embedded = np.zeros(len(snapshot.corpus) + 1, bool)
         for vectors, positions in self.snapshots.vectors(space, snapshot):
             embedded[positions] = vectors.any(axis=1)
-        return [snapshot.corpus.path(position) for position in np.flatnonzero(~embedded[:-1]).tolist()]
+        lacking = ~embedded[:-1] & ~flagged(snapshot.corpus.traits, Flag.HEADING)
+        return [snapshot.corpus.path(position) for position in np.flatnonzero(lacking).tolist()]

@@ -1,50 +1,49 @@
-"""Searching one source, and what that asks of the worker."""
+"""Searching a scope's indexes, and what they ask of the worker."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic
+from typing import TYPE_CHECKING, Any
 
 from memhold.deadlines import Deadline, OutOfTime
+from memhold.search.asking import Found, Question, Wanted
 from memhold.search.index import jobs
 from memhold.search.index.keys import index_partition
-from memhold.search.models import DEFAULT_TOP_K, MAX_TOP_K
-from memhold.search.source import D, Source
+from memhold.search.models import Mode
+from memhold.search.source import Sources
 from memhold.storage.backend import Backend
 from memhold.storage.jobs.purge import drop_range
 from memhold.storage.jobs.queue import Job, JobHandler
 from memhold.storage.space import Space
-from memhold.tenancy.access import ScopeAccess
 from memhold.tenancy.scopes import Scopes
-from memhold.wire.paging import page_size
+from memhold.wire.filters import Filter
 
 if TYPE_CHECKING:
     from memhold.search.engine import Engine
 
 
 @dataclass
-class Search(Generic[D]):
+class Search:
     backend: Backend
-    source: Source[D]
+    sources: Sources
     scopes: Scopes
 
     @cached_property
-    def engine(self) -> "Engine[D]":
+    def engine(self) -> "Engine":
         # Here, so that neither a function's start nor an idle sweep pays for numpy.
         from memhold.search.engine import Engine
 
-        return Engine(self.backend, self.source, self.scopes)
+        return Engine(self.backend, self.sources, self.scopes)
 
-    def find(
-        self, access: ScopeAccess, query: str, path_prefix: str | None, top_k: int | None
-    ) -> list[tuple[D, float]]:
-        """Return the best documents and their scores. Large contents are not loaded."""
-        count = page_size(top_k, default=DEFAULT_TOP_K, cap=MAX_TOP_K)
-        return self.engine.finder.find(access.space, query, path_prefix or "", count) if access.space else []
+    def ask(self, text: str, mode: Mode = "hybrid") -> Question:
+        return self.engine.finder.ask(text, mode)
 
-    def loaded(self, access: ScopeAccess, found: Iterable[D]) -> Iterator[D]:
-        """Load their contents, lazily. One that was deleted meanwhile is left out."""
-        return self.source.with_contents(access.space, found) if access.space else iter(())
+    def find(self, space: Space | None, question: Question, wanted: Wanted) -> Found[Any]:
+        """Return the best documents. Large contents are not loaded."""
+        return self.engine.finder.find(space, question, wanted) if space else Found([])
+
+    def select(self, space: Space, wanted: Filter) -> list[str]:
+        """Return the paths that may pass the filter, from the index alone."""
+        return self.engine.finder.select(space, wanted)
 
     def index_pending(self, space: Space, deadline: Deadline) -> None:
         try:

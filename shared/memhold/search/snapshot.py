@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from memhold.search.analysis.query import Query, Word
 from memhold.search.arrays import Array
@@ -13,10 +12,10 @@ from memhold.search.index.codec import Head
 from memhold.search.index.manifest import MERGE_RATIO, QUICK_MERGE_WEIGHT, Manifest, SegmentInfo
 from memhold.search.index.recovery import Recovery
 from memhold.search.index.repository import IndexRepository
-from memhold.search.index.segment import Segment, merge
+from memhold.search.index.segment import Roster, Segment, merge
 from memhold.search.ranking.corpus import Corpus
-from memhold.search.ranking.matches import Sources
-from memhold.search.source import Source
+from memhold.search.ranking.matches import WordPostings
+from memhold.search.source import Sources
 from memhold.storage import markers as pending
 from memhold.storage.backend import Backend
 from memhold.storage.markers import Marker
@@ -43,6 +42,10 @@ class Snapshot:
         parts: list[Head | Segment | Corpus] = [*self.heads, *self.recent, *self.layers.values(), self.corpus]
         return sum(part.nbytes for part in parts) + 200 * len(self.covered)
 
+    @property
+    def rosters(self) -> list[Roster]:
+        return [*(head.roster for head in self.heads), *(segment.roster for segment in self.recent)]
+
     def blocks(self, space: Space, query: Query) -> dict[Word, list[tuple[int, Key]]]:
         """The blocks that each word needs, with the numbers of their segments."""
         return {
@@ -61,12 +64,12 @@ class SnapshotReader:
     """Writes only to have a lost index rebuilt. Raises `SegmentGone` if a merge gets in the way."""
 
     backend: Backend
-    source: Source[Any]
+    sources: Sources
     index: IndexRepository
     embeddings: Embeddings
     recovery: Recovery
 
-    def read(self, space: Space, query: Query) -> tuple[Snapshot, dict[Word, Sources]]:
+    def read(self, space: Space, query: Query) -> tuple[Snapshot, dict[Word, WordPostings]]:
         earlier: Snapshot = self.index.cache.get(space) or _EMPTY
         blocks = earlier.blocks(space, query)
         # Markers before manifest: the indexer commits a segment before it removes the markers, so in this order
@@ -118,7 +121,7 @@ class SnapshotReader:
         few = sum(len(marker.touched) for marker in markers) <= _MOST_EMBEDDED_BY_A_SEARCH
         covered, recent = set(snapshot.covered), list(snapshot.recent)
         while markers:
-            batch = read_batch(self.source, space, markers, BATCH_PATHS)
+            batch = read_batch(self.sources.of(space), space, markers, BATCH_PATHS)
             markers = markers[len(batch.markers) :]
             # A write that is half visible has not been acknowledged yet. The next search reads it again.
             covered |= {marker.key for marker in batch.markers} - {marker.key for marker, _ in batch.unseen()}
@@ -136,7 +139,7 @@ _EMPTY = Snapshot()
 
 def _arranged(snapshot: Snapshot, now_ms: int) -> Snapshot:
     infos = snapshot.manifest.segments
-    rosters = [*(head.roster for head in snapshot.heads), *(segment.roster for segment in snapshot.recent)]
+    rosters = snapshot.rosters
     corpus, done, layers = Corpus(), 0, {}
     for least in _LAYER_DOCUMENTS:
         end = max((number + 1 for number, info in enumerate(infos) if info.documents >= least), default=0)

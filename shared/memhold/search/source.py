@@ -3,8 +3,8 @@
 A source leaves a marker for each path that a commit changes (`storage/markers.py`), and search reads the rest from it.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import Protocol, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from memhold.storage.space import Space
 
@@ -27,6 +27,18 @@ class Document(Protocol):
     @property
     def expires_at(self) -> int | None: ...
     @property
+    def event_ms(self) -> int: ...
+    @property
+    def facets(self) -> Mapping[str, Any]:
+        """Its other fields that a filter can name."""
+
+    @property
+    def pinned(self) -> bool: ...
+    @property
+    def is_heading(self) -> bool:
+        """A heading is never a result. It comes first in its folder, and lends its metadata to all the others there."""
+
+    @property
     def stamp(self) -> str:
         """It changes with each write, and markers name it."""
 
@@ -44,3 +56,13 @@ class Source(Protocol[D]):
 
     def confirm_absent(self, space: Space, path: str) -> None:
         """Raise `Conflict` if a transaction is putting a document there."""
+
+
+class Sources(NamedTuple):
+    """A scope has two indexes. The space says which of them is meant."""
+
+    entries: Source[Any]
+    messages: Source[Any]
+
+    def of(self, space: Space) -> Source[Any]:
+        return self.messages if space.is_for_messages else self.entries

@@ -39,6 +39,7 @@ class Commit:
         self.outcome: object = 0
         self.writes: list[Write] = []
         self.touched: list[Touched] = []
+        self.touched_messages: list[Touched] = []
         self._backend = backend
         self._uploads = uploads
         self._drops: dict[bool, list[Range]] = {}
@@ -61,9 +62,10 @@ class Commit:
     def apply(self, receipt: Receipt | None = None) -> None:
         for erases, ranges in self._drops.items():
             self.queue(DropRows(tuple(ranges), erases))
-        if self.touched:
-            self.add(marker := put_marker(self.space, self.touched, self.now))
-            marker.erases = any(touched.erases for touched in self.touched)
+        for space, changed in zip(self.space.indexed, (self.touched, self.touched_messages), strict=True):
+            if changed:
+                self.add(marker := put_marker(space, changed, self.now))
+                marker.erases = any(touched.erases for touched in changed)
         if self.writes:
             receipts = [receipt.put(self.outcome, self.now)] if receipt else []
             self._backend.table.transact([*self.writes, *receipts, *self._uploads.send()])

@@ -2,6 +2,7 @@
 
 blobs#SPACE      owner, time.random, offset   a chunk of a large body
 pending#SPACE    time, random                 a marker: one write that the search index has not covered
+pending#SPACE~m  time, random                 the same, for the index of messages
 requests#SPACE   hash                         a receipt for an Idempotency-Key
 logs#SPACE       log, "n", number             an item, or the stub of a deleted one. Numbers have no gaps
                  log, "i", item id            the number of the item with that id

@@ -35,7 +35,10 @@ def put_marker(space: Space, touched: Sequence[Touched], now_ms: int) -> Put:
 
 def marking(space: Space, paths: Sequence[str], now_ms: int) -> list[Row]:
     """Return markers that have unchanged documents indexed again."""
-    touched = [Touched(path, None, None) for path in paths]
+    return marker_rows(space, [Touched(path, None, None) for path in paths], now_ms)
+
+
+def marker_rows(space: Space, touched: Sequence[Touched], now_ms: int) -> list[Row]:
     starts = range(0, len(touched), _PATHS_PER_MARKER)
     return [put_marker(space, touched[start : start + _PATHS_PER_MARKER], now_ms).row for start in starts]
 

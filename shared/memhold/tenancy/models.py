@@ -10,6 +10,7 @@ from memhold.wire.fields import Days, Description, Id, Model, Seconds, StrictMod
 
 DEFAULT_HISTORY_DAYS = 30
 DEFAULT_TRASH_DAYS = 7
+MAX_SHARED_SCOPES = 4
 # Where block memory goes when no store is bound.
 BLOCK_MEMORY_STORE = "main.default.block_memory"
 
@@ -39,6 +40,10 @@ class StoreSettings(Model):
         None, description=f"How long a deleted entry can be brought back; {DEFAULT_TRASH_DAYS} by default."
     )
     conversation_ttl_seconds: Seconds | None = None
+    search_conversations: StrictBool | None = Field(None, description="Whether messages are indexed; true by default.")
+    shared_scopes: list[Id] | None = Field(
+        None, max_length=MAX_SHARED_SCOPES, description="Scopes whose entries every reader's `recall` adds."
+    )
 
 
 class CreateToken(StrictModel):

@@ -1,4 +1,4 @@
-"""How long a store keeps earlier versions, deleted entries and conversations. Its current settings govern them all."""
+"""What a store keeps, and for how long. Its current settings govern all that it holds."""
 
 from typing import Self
 
@@ -15,6 +15,8 @@ class Retention(msgspec.Struct, frozen=True, kw_only=True):
     conversation_ttl_seconds: int | None = None
     # A store that 0.1.0 made has no such field, and its owner was promised that a delete is final.
     trash_days: int = 0
+    # Whether it keeps an index of messages.
+    search_conversations: bool = True
     history_floor_ms: int = 0
     conversation_floor_ms: int = 0
     trash_floor_ms: int = 0

@@ -43,7 +43,13 @@ class Scopes:
         return to_space(store_id, row) if row else None
 
     def is_live(self, space: Space) -> bool:
-        return self.find(space.store_id, space.scope) == space
+        return self.find(space.store_id, space.scope) == space.whole
+
+    def shared(self, access: ScopeAccess, scope: str) -> Space | None:
+        """Return the space of one of the store's shared scopes. Only its entries are for the caller to see."""
+        key = scope_key(access.store.id, scope)
+        row = self._leases.read([key]).get(key) if scope in access.store.shared_scopes else None
+        return to_space(access.store.id, row) if row else None
 
     def space_to_write(self, access: ScopeAccess) -> Space:
         """Return the scope's space, registering the scope if this is its first write."""

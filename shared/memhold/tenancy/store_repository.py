@@ -28,6 +28,7 @@ class StoredStore(msgspec.Struct, frozen=True, kw_only=True):
     created_at: int
     updated_at: int
     retention: Retention = Retention()
+    shared_scopes: tuple[str, ...] = ()
     # The row's, once it has been read.
     stamp: str = ""
 
@@ -43,6 +44,8 @@ class ApplyRetention(Job, frozen=True, tag="apply-retention"):
     store_name: str
     store_id: str
     after_scope: str | None = None
+    # Whether `search_conversations` has changed.
+    resets_messages: bool = False
 
 
 def to_store(row: Row) -> StoredStore:
@@ -81,7 +84,8 @@ class StoreRepository:
         writes: list[Write] = [Put(_row(store), found.stamp)]
         if store.retention != found.retention:
             # After the leases, and again for the writes that were then in flight under the old settings.
-            job = ApplyRetention(store.full_name, store.id)
+            resets = store.retention.search_conversations != found.retention.search_conversations
+            job = ApplyRetention(store.full_name, store.id, resets_messages=resets)
             writes += [self._jobs.put(job, delay_seconds=delay) for delay in (2 * self._lease_seconds, SETTLE_SECONDS)]
         self._table.transact(writes)
 

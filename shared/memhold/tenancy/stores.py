@@ -20,7 +20,7 @@ from memhold.wire.paging import PageOf, PageTokens, page_size
 
 _DEFAULT_PAGE, _LARGEST_PAGE = 100, 1000
 _NEW_RETENTION = Retention(trash_days=DEFAULT_TRASH_DAYS)
-_RETENTION_FIELDS = set(StoreSettings.model_fields) - {"description"}
+_RETENTION_FIELDS = set(StoreSettings.model_fields) - {"description", "shared_scopes"}
 
 
 @dataclass
@@ -54,6 +54,7 @@ class StoreService:
                 created_at=now,
                 updated_at=now,
                 retention=replace(_NEW_RETENTION, **settings.model_dump(include=_RETENTION_FIELDS, exclude_none=True)),
+                shared_scopes=_shared(settings),
             )
             self.rows.create(store)
             return store, True
@@ -82,13 +83,14 @@ class StoreService:
                 found,
                 description=given.description or "" if "description" in fields else found.description,
                 retention=found.retention.changed(given.model_dump(include=fields & _RETENTION_FIELDS), now),
+                shared_scopes=_shared(given) if "shared_scopes" in fields else found.shared_scopes,
                 updated_at=now,
             )
             self.rows.update(store, found)
             return store
 
         store = retry_conflicts(attempt)
-        if fields & _RETENTION_FIELDS:
+        if fields != {"description"}:
             self.backend.leases.wait_out()
         return store
 
@@ -102,3 +104,7 @@ class StoreService:
     def _readable(self, reader: Identity, stores: Iterator[StoredStore]) -> Iterator[StoredStore]:
         while some := list(islice(stores, 100)):
             yield from self.gate.readable(reader, some)
+
+
+def _shared(settings: StoreSettings) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(settings.shared_scopes or ()))

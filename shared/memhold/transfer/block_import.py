@@ -101,7 +101,7 @@ class BlockImport(LogImport):
             roles = enumerate((json.loads(item.body)["role"] for item in items), record.log.length)
             record = replace(record, first_system=next((number for number, role in roles if role == "system"), None))
         with self._committer.step(self._space) as commit:
-            self._records.append(commit, record, items, self._written_at, self._window)
+            self._records.append(commit, record, items, self._written_at, self._access.store.retention)
             commit.add(ledger.put(self._space, record.log, self._exported_at, added=len(items)), *also)
 
 

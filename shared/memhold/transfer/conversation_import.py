@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from memhold.conversations.repository import ConversationRepository, Details, Head
+from memhold.conversations.repository import ConversationRepository, Details, Head, ItemChange
 from memhold.errors import AlreadyExists
 from memhold.storage.itemlog.records import StoredItem
-from memhold.storage.itemlog.writing import ITEMS_PER_TRANSACTION, NewItem, remove_item
+from memhold.storage.itemlog.writing import ITEMS_PER_TRANSACTION, NewItem
 from memhold.storage.table.base import ABSENT, Conflict
 from memhold.storage.table.limits import MAX_TRANSACTION_WRITES
 from memhold.tenancy.scopes import Scopes
@@ -18,8 +18,8 @@ from memhold.transfer.models import ImportConversation, Outcome
 from memhold.wire.fields import to_ms
 
 _COMPARED_PER_STEP = 100
-# Each takes three writes. The head, the ledger and the drop of their blobs take three more.
-_REMOVED_PER_STEP = (MAX_TRANSACTION_WRITES - 3) // 3
+# Each takes three writes. The head, the ledger, the marker and the drop of their blobs take four more.
+_REMOVED_PER_STEP = (MAX_TRANSACTION_WRITES - 4) // 3
 
 
 class ConversationImport(LogImport):
@@ -48,7 +48,7 @@ class ConversationImport(LogImport):
         first = items[:ITEMS_PER_TRANSACTION]
         ledger = Ledger(label=label_of(details.metadata)).put(self._space, log, self._exported_at, added=len(first))
         with self._committer.step(self._space) as commit:
-            self._conversations.create(commit, head, details, first, self._window)
+            self._conversations.create(commit, head, details, first, self._access.store.retention)
             commit.add(ledger)
         return progress.appended(len(first))
 
@@ -93,8 +93,8 @@ class ConversationImport(LogImport):
                 progress.outcome, progress.remark = Outcome.KEPT, "its metadata differs"
                 return progress
             with self._committer.step(self._space) as commit:
-                details = replace(details, metadata=self._incoming.metadata)
-                self._conversations.update(commit, head, details, self._written_at)
+                kept = self._access.store.retention
+                self._conversations.update(commit, head, self._incoming.metadata, self._written_at, kept)
             progress.outcome = Outcome.UPDATED
             head, _ = self._read_again(head)
         # The store's TTL counts from the last write, so that time moves even if the items came out the same.
@@ -178,8 +178,7 @@ class ConversationImport(LogImport):
         self, head: Head, ledger: Ledger, items: Sequence[NewItem] = (), removed: Sequence[tuple[int, StoredItem]] = ()
     ) -> None:
         with self._committer.step(self._space) as commit:
-            self._conversations.append(commit, head, items, self._written_at, ids_checked=True)
+            change, kept = ItemChange(items, removed), self._access.store.retention
+            self._conversations.change_items(commit, head, change, self._written_at, kept)
             commit.add(ledger.put(self._space, head.log, self._exported_at, added=len(items)))
-            for number, item in removed:
-                remove_item(commit, head.log, number, item)
-                commit.add(note_withdrawal(self._space, head.log, number))
+            commit.add(*(note_withdrawal(self._space, head.log, number) for number, _ in removed))

@@ -109,5 +109,9 @@ def _following(here: StoredEntry, entry: ImportedEntry, incoming: StoredEntry) -
 
 
 def _digest(entry: StoredEntry) -> bytes:
-    state = msgspec.msgpack.encode((entry.contents, entry.description, entry.expires_at))
+    # Only where one is set, so that the digests of format version 1 still hold.
+    newer = (sorted(entry.metadata.items()), entry.pinned, entry.event_ms != entry.updated_at and entry.event_ms)
+    state = msgspec.msgpack.encode(
+        (entry.contents, entry.description, entry.expires_at, *(newer if any(newer) else ()))
+    )
     return hashlib.blake2b(state, digest_size=8).digest()

@@ -77,6 +77,7 @@ class ImportedBlockRecord(StrictModel):
 class ImportedMessage(StrictModel):
     role: Role
     content: Content
+    event_time: Time | None = None
 
 
 class _Import(StrictModel):
@@ -114,6 +115,7 @@ class ImportLog(_Import):
 class ImportConversation(ImportLog):
     conversation: ImportedConversation
     items: list[dict[str, Any]] = Field([], max_length=MAX_RECORDS)
+    event_times: list[Time | None] = Field([], max_length=MAX_RECORDS, description="Of the items, in their order.")
     upload: Upload | None = Field(None, description="In place of `items`: one item that was sent in parts.")
 
 

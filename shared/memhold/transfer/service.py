@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from memhold.blocks.repository import BlockRepository
 from memhold.conversations.normalising import imported_items
@@ -21,6 +22,7 @@ from memhold.transfer.conversation_import import ConversationImport
 from memhold.transfer.entry_import import EntryImporter
 from memhold.transfer.log_import import Target
 from memhold.transfer.uploads import read_upload, save_part
+from memhold.wire.fields import to_ms
 
 # Each takes up to three of its 100 writes.
 _ENTRIES_PER_TRANSACTION = 31
@@ -60,14 +62,16 @@ class ImportService:
         if request.upload and request.items:
             raise InvalidParameter("upload", "must not be given together with items")
         sent = [read_upload(self.backend, access.space, request.upload)] if request.upload else request.items
-        items = imported_items(sent)
+        items = imported_items(sent, map(_ms, request.event_times))
         merge = ConversationImport(self._target(access), request, self.conversations, self.stores, self.scopes)
         return merge.run(items, deadline)
 
     def block_record(self, access: ScopeAccess, request: models.ImportBlockRecord) -> models.ImportedLog:
         if request.cursor is None and not request.messages:
             raise InvalidParameter("messages", "must not be empty in a record's first request")
-        messages = [NewItem.of(message.model_dump()) for message in request.messages]
+        messages = [
+            NewItem.of(each.model_dump(exclude={"event_time"}), at=_ms(each.event_time)) for each in request.messages
+        ]
         return BlockImport(self._target(access), request, self.blocks).run(messages, Deadline(self.seconds_per_request))
 
     def part(self, access: ScopeAccess, request: models.ImportPart) -> None:
@@ -75,6 +79,10 @@ class ImportService:
 
     def _target(self, access: ScopeAccess) -> Target:
         return Target(self.backend, self.committer, access, self.scopes.space_to_write(access))
+
+
+def _ms(time: datetime | None) -> int | None:
+    return to_ms(time) if time else None
 
 
 def _transactions(entries: Sequence[models.ImportedEntry]) -> Iterator[list[models.ImportedEntry]]:

@@ -6,5 +6,6 @@ STORE = STORES + "/{full_name}"
 MEMHOLD = "/api/memhold/v1"
 # The reference's, OpenAI's, and the two that `DatabricksOpenAI` calls.
 CONVERSATION_PREFIXES = (UC, "/v1", "/ai-gateway/mlflow/v1", "/serving-endpoints")
-IMPORT = MEMHOLD + "/stores/{full_name}/import"
+NATIVE = MEMHOLD + "/stores/{full_name}"
+IMPORT = f"{NATIVE}/import"
 BLOCK_MEMORY = "/api/memory"

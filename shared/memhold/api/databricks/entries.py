@@ -10,15 +10,17 @@ from memhold.api.databricks.replies import entry_fields, page_fields, reply_cost
 from memhold.api.http.reply import Reply
 from memhold.api.http.router import From, Router
 from memhold.entries.reading import EntryReader, Listing
-from memhold.entries.records import StoredEntry
 from memhold.entries.writing import EntryWriter
-from memhold.search.service import Search
+from memhold.recall.searches import Searches
+from memhold.search.asking import Wanted
+from memhold.search.models import EXCERPT_CHARACTERS
 from memhold.tenancy.access import ScopeAccess
 from memhold.tenancy.gate import Gate
 from memhold.tenancy.identity import Caller
 from memhold.tenancy.models import FullName
 from memhold.tenancy.privileges import Privilege
 from memhold.wire.fields import Empty, from_ms
+from memhold.wire.filters import parse_filter
 from memhold.wire.paging import REPLY_BUDGET, json_cost
 from memhold.wire.urls import STORE
 
@@ -44,7 +46,13 @@ Writable = Annotated[ScopeAccess, From(_to_write)]
 def create_entry(access: Writable, request: models.CreateEntry, entry_writer: EntryWriter) -> Reply[models.Entry]:
     """Create an entry. `scope` and `overwrite` may also come in the query."""
     entry = entry_writer.create(access, request, overwrite=request.overwrite, expected_version=request.expected_version)
-    return written(access, entry, contents=request.contents or "", description=request.description or "")
+    return written(
+        access,
+        entry,
+        contents=request.contents or "",
+        description=request.description or "",
+        metadata=request.metadata or {},
+    )
 
 
 @router.post(f"{_ENTRIES}:batchCreate", idempotent=True)
@@ -63,9 +71,9 @@ def get_entry(access: Readable, request: models.GetEntry, entry_reader: EntryRea
 
 
 @router.get(_ENTRIES)
-def list_entries(access: Readable, request: models.ListEntries, entry_reader: EntryReader) -> Reply[models.EntryPage]:
+def list_entries(access: Readable, request: models.ListEntries, searches: Searches) -> Reply[models.EntryPage]:
     """List a scope's entries in path order, with contents if `view` is `full`."""
-    read, listing = entry_reader.moved if request.moved else entry_reader.page, _listing(access, request)
+    read, listing = searches.entry_reader.moved if request.moved else searches.entry_page, _listing(access, request)
     # A page without contents nearly always fits a reply, and measuring it whole is quicker than entry by entry.
     for attempt in [listing] if listing.with_contents else [listing._replace(cost=None), listing]:
         page, token = read(access, attempt)
@@ -78,22 +86,31 @@ def list_entries(access: Readable, request: models.ListEntries, entry_reader: En
 
 
 @router.post(f"{_ENTRIES}:search")
-def search_entries(
-    access: Readable, request: models.SearchEntries, entry_search: Search[StoredEntry]
-) -> Reply[models.SearchResults]:
+def search_entries(access: Readable, request: models.SearchEntries, searches: Searches) -> Reply[models.SearchResults]:
     """Find a scope's entries by their path, description and contents, best first."""
-    hits = entry_search.find(access, request.query, request.path_prefix, request.top_k)
-    found = [entry for entry, _ in hits]
-    scores: dict[object, float] = {entry.path: score for entry, score in hits}
-    shown = within_budget(access, found, entry_search.loaded(access, found))
-    return Reply({"results": [{"memory_entry": fields, "score": scores[fields["path"]]} for fields in shown]})
+    question = searches.ask(request.query, request.mode)
+    wanted = Wanted(request.count, request.path_prefix or "", parse_filter(request.filter), request.min_relevance)
+    hits, pending = searches.entries(access.space, question, wanted)
+    found, by_path = [hit.document for hit in hits], {hit.document.path: hit for hit in hits}
+    results = [
+        {
+            "memory_entry": fields,
+            "score": by_path[entry.path].score,
+            "relevance": by_path[entry.path].relevance,
+            "excerpt": question.excerpt(entry.contents or entry.description, EXCERPT_CHARACTERS),
+        }
+        for entry, fields in within_budget(access, found, searches.loaded_entries(access.space, found))
+    ]
+    state = {"pending": pending, "degraded": question.is_degraded}
+    return Reply({"results": results} | {name: value for name, value in state.items() if value})
 
 
 @router.patch(_ENTRIES, idempotent=True)
 def update_entry(access: Writable, request: models.UpdateEntry, entry_writer: EntryWriter) -> Reply[models.Entry]:
-    """Apply one edit to an entry, or set its description or expiry."""
+    """Apply one edit to an entry, or set its other fields."""
     contents = request.replace_all.contents if request.replace_all else None
-    return written(access, entry_writer.update(access, request), contents=contents, description=request.description)
+    entry = entry_writer.update(access, request)
+    return written(access, entry, contents=contents, description=request.description, metadata=request.metadata)
 
 
 @router.delete(_ENTRIES, idempotent=True)
@@ -150,4 +167,6 @@ def restore_entry(access: Writable, request: models.RestoreEntry, entry_writer: 
 def _listing(access: ScopeAccess, request: models.ListTrash) -> Listing:
     full = request.view == "full"
     cost = partial(reply_cost, access, contents=full)
-    return Listing(request.path_prefix or "", request.page_size, request.page_token, full, cost)
+    return Listing(
+        request.path_prefix or "", request.page_size, request.page_token, full, cost, parse_filter(request.filter)
+    )

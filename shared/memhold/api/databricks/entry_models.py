@@ -9,8 +9,9 @@ from pydantic.json_schema import SkipJsonSchema
 from memhold.entries.models import MAX_BATCH_ENTRIES, Attributes, EntryTarget, EntryUpdate, ExpectedVersion, NewEntry
 from memhold.entries.paths import Path, PathPrefix
 from memhold.errors import InvalidParameter
-from memhold.search.models import DEFAULT_TOP_K, MAX_QUERY_CHARACTERS, MAX_TOP_K
+from memhold.search.models import Ranked, SearchRequest, SearchState
 from memhold.wire.fields import Flag, Id, Model, OrDefault, PageSize, Positive, StrictModel, fold_case
+from memhold.wire.filters import EntryFilter
 
 
 class Entry(Attributes):
@@ -84,6 +85,7 @@ class _Paged(InScope):
 
 class ListTrash(_Paged):
     path_prefix: PathPrefix | None = None
+    filter: EntryFilter | None = None
     view: Annotated[Literal["basic", "full"], BeforeValidator(fold_case), OrDefault] = "basic"
 
 
@@ -132,21 +134,14 @@ class RestoreEntry(ChangeEntry):
     version: Positive
 
 
-class SearchEntries(InScope, StrictModel):
-    query: str = Field(
-        min_length=1,
-        max_length=MAX_QUERY_CHARACTERS,
-        description="Keywords or a whole question. There is no operator syntax.",
-        examples=["language preferences"],
-    )
+class SearchEntries(InScope, SearchRequest):
     path_prefix: PathPrefix | None = None
-    top_k: PageSize = Field(None, description=f"{DEFAULT_TOP_K} by default. More than {MAX_TOP_K} is clamped.")
+    filter: EntryFilter | None = None
 
 
-class SearchResult(Model):
+class SearchResult(Ranked):
     memory_entry: Entry
-    score: float
 
 
-class SearchResults(Model):
+class SearchResults(SearchState):
     results: list[SearchResult]

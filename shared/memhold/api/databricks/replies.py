@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import msgspec
+
 from memhold.api.databricks.entry_models import Entry
 from memhold.api.http.reply import Reply
 from memhold.entries.records import StoredEntry
 from memhold.tenancy.access import ScopeAccess
 from memhold.wire.fields import from_ms
-from memhold.wire.paging import REPLY_BUDGET, text_cost
+from memhold.wire.paging import REPLY_BUDGET, json_cost, text_cost
 
-_FIELD_NAMES_COST, _RESULT_COST = 460, 100
+_FIELD_NAMES_COST, _RESULT_COST = 560, 4000
 
 Fields = dict[str, object]
 
@@ -34,10 +36,10 @@ def entry_fields(access: ScopeAccess, entry: StoredEntry, *, contents: bool = Tr
     return fields
 
 
-def written(access: ScopeAccess, entry: StoredEntry, **sent: str | None) -> Reply[Entry]:
+def written(access: ScopeAccess, entry: StoredEntry, **sent: object) -> Reply[Entry]:
     """A caller who cannot read gets back only the text that it sent."""
     fields = entry_fields(access, entry)
-    for name in () if access.can_read else ("contents", "description"):
+    for name in () if access.can_read else ("contents", "description", "metadata"):
         if fields[name] != sent.get(name):
             del fields[name]
     return Reply(fields)
@@ -50,19 +52,20 @@ def page_fields(name: str, entries: Iterable[Fields], next_token: str | None = N
 def reply_cost(access: ScopeAccess, entry: StoredEntry, *, contents: bool = True) -> int:
     """Return at least the bytes that the entry takes in Lambda's reply."""
     texts = f"{entry.path}{entry.description}{entry.updated_by}{access.scope}{access.store.full_name}"
-    return text_cost(texts + (entry.contents or "") if contents else texts) + _FIELD_NAMES_COST
+    metadata = json_cost(msgspec.json.encode(entry.metadata)) if entry.metadata else 0
+    return text_cost(texts + (entry.contents or "") if contents else texts) + metadata + _FIELD_NAMES_COST
 
 
-def within_budget(access: ScopeAccess, found: Sequence[StoredEntry], loaded: Iterator[StoredEntry]) -> Iterator[Fields]:
+def within_budget(
+    access: ScopeAccess, found: Sequence[StoredEntry], loaded: Iterator[StoredEntry]
+) -> Iterator[tuple[StoredEntry, Fields]]:
     """The first results of a search come with their contents, for as long as the reply has room."""
     # Contents that are stored inline are so short that the most results of a search always fit.
     if not any(entry.blob for entry in found):
-        yield from (entry_fields(access, entry) for entry in found)
+        yield from ((entry, entry_fields(access, entry)) for entry in found)
         return
     budget = REPLY_BUDGET - sum(reply_cost(access, entry, contents=False) + _RESULT_COST for entry in found)
     for entry in loaded:
-        if (budget := budget - text_cost(entry.contents)) < 0:
-            for rest in found[[each.path for each in found].index(entry.path) :]:
-                yield entry_fields(access, rest, contents=False) | ({"contents_omitted": True} if rest.size else {})
-            return
-        yield entry_fields(access, entry)
+        fits = (budget := budget - text_cost(entry.contents)) >= 0
+        omitted = {"contents_omitted": True} if entry.size and not fits else {}
+        yield entry, entry_fields(access, entry, contents=fits) | omitted

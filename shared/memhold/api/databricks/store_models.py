@@ -29,6 +29,8 @@ class Store(Model):
     history_days: int
     trash_days: int = 0
     conversation_ttl_seconds: int | None = None
+    search_conversations: bool = True
+    shared_scopes: list[str] = Field(default_factory=list)
 
 
 class CreateStore(StoreSettings):

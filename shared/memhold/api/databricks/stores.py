@@ -19,7 +19,7 @@ from memhold.wire.urls import MEMHOLD, STORE, STORES
 
 router = Router("stores")
 
-_FIELD_NAMES_COST = 400
+_FIELD_NAMES_COST = 500
 
 
 def _to_read(gate: Gate, caller: Caller, full_name: FullName) -> StoreAccess:
@@ -72,7 +72,7 @@ def get_store(access: Readable, stores: StoreService) -> models.Store:
 
 @router.patch(STORE)
 def update_store(access: Manageable, request: models.UpdateStore, stores: StoreService) -> models.Store:
-    """Change a store's description or retention."""
+    """Change a store's settings."""
     return _shown(stores.update(access, request.memory_store, _masked_fields(request)))
 
 
@@ -103,9 +103,9 @@ def _masked_fields(request: models.UpdateStore) -> set[str]:
     fields = named - {"*"} or request.memory_store.model_fields_set
     if not fields or not fields <= mutable:
         raise InvalidParameter("update_mask", f"must name one or more of {', '.join(sorted(mutable))}")
-    for days in sorted(fields & {"history_days", "trash_days"}):
-        if getattr(request.memory_store, days) is None:
-            raise InvalidParameter(f"memory_store.{days}", "must be a number of days: it cannot be cleared")
+    for name in sorted(fields & {"history_days", "trash_days", "search_conversations"}):
+        if getattr(request.memory_store, name) is None:
+            raise InvalidParameter(f"memory_store.{name}", "must have a value: it cannot be cleared")
     return fields
 
 
@@ -115,7 +115,11 @@ def _page(stores: StoreService, reader: Identity, prefix: str, request: models.L
 
 
 def _cost(store: StoredStore) -> int:
-    return text_cost(store.description) + 2 * text_cost(store.full_name, store.owner) + _FIELD_NAMES_COST
+    return (
+        text_cost(store.description, *store.shared_scopes)
+        + 2 * text_cost(store.full_name, store.owner)
+        + _FIELD_NAMES_COST
+    )
 
 
 def _shown(store: StoredStore) -> models.Store:
@@ -134,4 +138,6 @@ def _shown(store: StoredStore) -> models.Store:
         history_days=store.retention.history_days,
         trash_days=store.retention.trash_days,
         conversation_ttl_seconds=store.retention.conversation_ttl_seconds,
+        search_conversations=store.retention.search_conversations,
+        shared_scopes=list(store.shared_scopes),
     )

@@ -8,12 +8,15 @@ from memhold.entries.models import EntryTarget, EntryUpdate, NewEntry
 from memhold.entries.reading import EntryReader, Listing
 from memhold.entries.records import StoredEntry
 from memhold.entries.writing import EntryWriter
-from memhold.search.service import Search
+from memhold.recall.searches import Searches
+from memhold.search.asking import Wanted
+from memhold.search.models import DEFAULT_TOP_K, MAX_TOP_K
 from memhold.tenancy.access import ScopeAccess
 from memhold.tenancy.gate import Gate
 from memhold.tenancy.identity import Caller
 from memhold.tenancy.privileges import Privilege
 from memhold.wire.fields import from_ms
+from memhold.wire.paging import page_size
 
 # Results go into a model's context, so they are smaller than the HTTP API's. Both figures also keep the worst case
 # within Lambda's reply, where a result stands twice, as text and as data, and one character can take 28 bytes.
@@ -26,7 +29,7 @@ class MemoryTools:
     gate: Gate
     reader: EntryReader
     writer: EntryWriter
-    search: Search[StoredEntry]
+    searches: Searches
 
     def search_memory(self, caller: Caller, arguments: models.SearchMemory) -> models.FoundMemories:
         """Search what is remembered about the user, and return the best matches first, with their text.
@@ -35,9 +38,10 @@ class MemoryTools:
         duplicate. A memory need not hold every word. If nothing is found, try other words, or list_memories.
         """
         access = self._open(caller, Privilege.READ)
-        hits = self.search.find(access, arguments.query, arguments.path_prefix, arguments.top_k)
-        room, results, scores = SEARCH_CHARACTERS, [], {entry.path: score for entry, score in hits}
-        for entry in self.search.loaded(access, [entry for entry, _ in hits]):
+        wanted = Wanted(page_size(arguments.top_k, default=DEFAULT_TOP_K, cap=MAX_TOP_K), arguments.path_prefix or "")
+        hits = self.searches.entries(access.space, self.searches.ask(arguments.query), wanted).hits
+        room, results, scores = SEARCH_CHARACTERS, [], {entry.path: score for entry, score, _ in hits}
+        for entry in self.searches.loaded_entries(access.space, [hit.document for hit in hits]):
             fits = (size := len(entry.contents or "")) <= room
             text: dict[str, Any] = {"contents": entry.contents} if fits else {"contents_omitted": True}
             results.append(models.FoundMemory(**vars(_listed(entry)), **text, score=scores[entry.path]))

@@ -60,7 +60,7 @@ class MemoryFilters(_Target, StrictModel):
 
 class GetMemories(MemoryFilters):
     last_messages: Count | None = Field(None, description="Return the first system message and this many others.")
-    timestamps: Flag = Field(False, description="Add `createTime` and `updateTime` to each record.")
+    timestamps: Flag = Field(False, description="Add `createTime`, `updateTime` and `eventTimes` to each record.")
     page_token: str | None = None
 
 
@@ -87,6 +87,7 @@ class MemoryRecord(_Reply):
     partial: bool | None = Field(None, description="True if the history goes on in the next page.")
     create_time: datetime | None = None
     update_time: datetime | None = None
+    event_times: list[datetime] | None = Field(None, description="When each message of `data` was said.")
 
 
 class AddedMemory(_Reply):

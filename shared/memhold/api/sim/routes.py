@@ -102,5 +102,6 @@ def _fields(record: ShownRecord, timestamps: bool = False) -> dict[str, object]:
         "data": record.messages,
         "messageCount": record.message_count,
         **{name: from_ms(ms) for name, ms in times.items()},
+        **({"eventTimes": [*map(from_ms, record.times)]} if timestamps else {}),
         **({"partial": True} if record.is_partial else {}),
     }

@@ -4,17 +4,18 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import zip_longest
 from typing import Any
 
 from memhold.api.openai.models import LARGEST_PAGE
 from memhold.blocks.models import UNNAMED_BLOCK
 from memhold.client import MemoryClient
-from memhold.client.calls import fill
+from memhold.client.calls import fill, given
 from memhold.client.transfer.lines import FORMAT, FORMAT_VERSION, ExportedStore
 from memhold.client.transfer.problems import TransferError
 from memhold.client.transfer.writing import Line, line
 from memhold.errors import NotFound
-from memhold.transfer.models import ImportedEntry
+from memhold.transfer.models import ImportedConversation, ImportedEntry
 from memhold.wire.urls import BLOCK_MEMORY, STORE, UC
 
 CONVERSATION = UC + "/conversations/{conversation_id}"
@@ -44,10 +45,11 @@ def header_line(client: MemoryClient, store: str) -> Line:
 
 def entry_line(scope: str, entry: Mapping[str, Any]) -> Line:
     fields = {**entry, "scope": scope, "contents": entry.get("contents") or ""}
-    return line(
-        "deleted_entry" if entry.get("delete_time") else "entry",
-        **_known(fields | {"description": entry.get("description") or None}, ImportedEntry),
-    )
+    # What is as by default is left out, so that it stays a default after an import.
+    fields |= {name: entry.get(name) or None for name in ("description", "metadata", "pinned")}
+    if entry.get("event_time") == entry.get("update_time"):
+        fields["event_time"] = None
+    return line("deleted_entry" if entry.get("delete_time") else "entry", **_known(fields, ImportedEntry))
 
 
 def listed_entries(
@@ -61,13 +63,14 @@ def listed_entries(
         query["page_token"] = _advanced(query.get("page_token"), page["next_page_token"])
 
 
-def item_lines(client: MemoryClient, conversation_id: str) -> Iterator[Line]:
+def item_lines(client: MemoryClient, conversation_id: str, **options: str) -> Iterator[Line]:
     path = fill(f"{CONVERSATION}/items", conversation_id=conversation_id)
-    query: dict[str, Any] = {"order": "asc", "limit": LARGEST_PAGE}
+    query: dict[str, Any] = {"order": "asc", "limit": LARGEST_PAGE, **options}
     while True:
         page = client.request("GET", path, query=query)
         items = page.get("data") or ()
-        yield from (line("item", conversation_id=conversation_id, item=item) for item in items)
+        for item, time in zip_longest(items, page.get("event_times") or ()):
+            yield line("item", conversation_id=conversation_id, item=item, **given(event_time=time))
         if not page.get("has_more"):
             return
         query["after"] = _advanced(query.get("after"), page.get("last_id") or (items[-1]["id"] if items else None))
@@ -95,11 +98,11 @@ def _digest(path: str) -> bytes:
 
 def _conversations(client: MemoryClient, scope: str) -> Iterator[Line]:
     for conversation in client.list_conversations(order="asc"):
-        fields = conversation.model_dump(mode="json", exclude={"scope", "object", "created_at"})
+        fields = conversation.model_dump(mode="json", include=set(ImportedConversation.model_fields) - {"scope"})
         yield line("conversation", scope=scope, scope_kind=conversation.scope.kind, **fields)
         # It was deleted, or it expired, after it was listed.
         with suppress(NotFound):
-            yield from item_lines(client, conversation.id)
+            yield from item_lines(client, conversation.id, with_times="true")
 
 
 def _block_records(client: MemoryClient, scope: str, workflow: str) -> Iterator[Line]:
@@ -121,7 +124,8 @@ def _block_records(client: MemoryClient, scope: str, workflow: str) -> Iterator[
                     create_time=record["createTime"],
                     update_time=record["updateTime"],
                 )
-            yield from (line("message", **message) for message in record["data"])
+            for message, time in zip_longest(record["data"], record.get("eventTimes") or ()):
+                yield line("message", **message, **given(event_time=time))
         if not page.get("nextPageToken"):
             return
         query["pageToken"] = page["nextPageToken"]

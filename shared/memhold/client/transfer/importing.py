@@ -62,7 +62,7 @@ def send_file(sender: Sender, file: BinaryIO, header: Header, advance: Advance, 
     lines = _of_scope(read_export(file, _Changed(), advance), scope)
     for owner, group in groupby(lines, _Owners()):
         if isinstance(owner, ImportedConversation):
-            sender.conversation(owner, (line.item for line in group if isinstance(line, ItemLine)), header.exported_at)
+            sender.conversation(owner, (line for line in group if isinstance(line, ItemLine)), header.exported_at)
         elif isinstance(owner, ImportedBlockRecord):
             messages = (line for line in group if isinstance(line, ImportedMessage))
             sender.block_record(owner, messages, header.exported_at)

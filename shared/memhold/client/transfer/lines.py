@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from memhold.tenancy.models import StoreSettings
 from memhold.transfer import models
-from memhold.wire.fields import Count, Model, StrictModel
+from memhold.wire.fields import Count, Model, StrictModel, Time
 
 FORMAT = "memhold-export"
 FORMAT_VERSION = 1
@@ -25,6 +25,7 @@ class Header(StrictModel):
 class ItemLine(StrictModel):
     conversation_id: models.ObjectId
     item: dict[str, Any]
+    event_time: Time | None = None
 
 
 class End(StrictModel):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic_core import to_json
 
 from memhold.client import MemoryClient
+from memhold.client.transfer.lines import ItemLine
 from memhold.errors import Aborted, AlreadyExists
 from memhold.transfer import models
 from memhold.transfer.models import Outcome
@@ -67,13 +68,14 @@ class Sender:
                 batch = batch[len(outcomes) :]
 
     def conversation(
-        self, conversation: models.ImportedConversation, items: Iterable[dict[str, Any]], exported_at: datetime
+        self, conversation: models.ImportedConversation, items: Iterable[ItemLine], exported_at: datetime
     ) -> None:
-        def send(batch: list[dict[str, Any]], cursor: str | None, last: bool) -> models.ImportedLog:
-            upload = self._upload_if_large(conversation.scope, batch[0]) if len(batch) == 1 else None
+        def send(batch: list[ItemLine], cursor: str | None, last: bool) -> models.ImportedLog:
+            upload = self._upload_if_large(conversation.scope, batch[0].item) if len(batch) == 1 else None
             request = models.ImportConversation(
                 conversation=conversation,
-                items=[] if upload else batch,
+                items=[] if upload else [line.item for line in batch],
+                event_times=[line.event_time for line in batch],
                 upload=upload,
                 exported_at=exported_at,
                 cursor=cursor,

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from zlib import crc32
 
+import msgspec
 import numpy as np
 
 from memhold.search.analysis.english import STOP_WORDS, TIME_WORDS
@@ -40,6 +41,8 @@ class Flag(IntEnum):
     ENDS_ASKING = 4
     TELLS_TIME = 8
     SHORT = 16
+    PINNED = 32
+    HEADING = 64
 
 
 # "Allergies: peanuts" and "Ann: see you at six" are about their label more than about any other word in them.
@@ -55,6 +58,8 @@ class Analysed:
     key: str
     counts: dict[str, int] = field(default_factory=dict)
     traits: tuple[int, int, int, tuple[int, ...], int, int] = (0, 0, 0, (0,) * SKETCH_SIZE, 0, Flag.DELETED)
+    time: int = 0
+    facets: bytes = b""
 
 
 def tombstone(path: str) -> Analysed:
@@ -78,13 +83,14 @@ def analyse(document: Document) -> Analysed:
         for term in counts.keys() & text_terms(label[1]):
             counts[term] |= IN_LABEL
 
-    folder, _, filename = name.rpartition("/")
+    folder, _, filename = (name or document.path).rpartition("/")
     series = crc32(folder.encode()) | 1 if _DIGIT.search(filename) else 0
-    flags = _flags(contents, body)
+    flags = _flags(contents, body) | Flag.PINNED * document.pinned | Flag.HEADING * document.is_heading
     sketch = _sketch(body if series and flags & Flag.SHORT else [])
     expires = NEVER if document.expires_at is None else document.expires_at
     traits = (len(terms), series, expires, sketch, revision(document), flags)
-    return Analysed(order_key(document.path), counts, traits)
+    facets = msgspec.msgpack.encode(document.facets) if document.facets else b""
+    return Analysed(order_key(document.path), counts, traits, document.event_ms, facets)
 
 
 def _flags(contents: str, body: list[str]) -> int:

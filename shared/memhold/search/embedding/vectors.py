@@ -71,7 +71,8 @@ class Embeddings:
 
     def of_documents(self, entries: Sequence[Document | None]) -> Array | None:
         """A row of int8 for each entry, of about `VECTOR_LENGTH`, and zeros for each None or failure."""
-        present = {number: _text(entry) for number, entry in enumerate(entries) if entry} if self.embedder else {}
+        numbered = enumerate(entries if self.embedder else ())
+        present = {number: _text(entry) for number, entry in numbered if entry and not entry.is_heading}
         if not present or self.is_paused:
             return None
         vectors, failed = self._embed(list(present.values()))

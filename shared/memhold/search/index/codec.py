@@ -10,7 +10,7 @@ import numpy as np
 
 from memhold.search.analysis.documents import TRAITS
 from memhold.search.arrays import Array
-from memhold.search.index.segment import Postings, Roster, Segment
+from memhold.search.index.segment import UNKNOWN_TIME, Postings, Roster, Segment
 
 # Before compression. A block then stays under DynamoDB's 4 KB read unit.
 BLOCK_BYTES = 7_000
@@ -45,12 +45,20 @@ def encode(segment: Segment) -> tuple[Head, bytes, list[bytes]]:
         head = Head(roster, [postings.terms[first] for first in firsts], None)
         blocks = [_pack(_fields(postings.part(*span))) for span in pairwise([*firsts, len(ends)])]
     inline = _fields(head.postings) if head.postings else []
-    return head, _pack([_lines(roster.keys), _planes(roster.traits), _lines(head.first_terms), *inline]), blocks
+    fields = [_lines(roster.keys), _planes(roster.traits), _lines(head.first_terms), *inline]
+    return head, _pack([*fields, _planes(roster.times), msgspec.msgpack.encode(roster.facets)]), blocks
 
 
 def decode_head(data: bytes) -> Head:
-    keys, traits, first_terms, *inline = _unpack(data)
-    roster = Roster(_from_lines(keys), _from_planes(traits, TRAITS))
+    lines, traits, first_terms, *inline = _unpack(data)
+    keys = _from_lines(lines)
+    times, facets = np.full(len(keys), UNKNOWN_TIME, np.int64), [b""] * len(keys)
+    # Postings take four fields. Format version 1 ends after them.
+    if len(inline) % 4:
+        shared: dict[bytes, bytes] = {}
+        facets = [shared.setdefault(each, each) for each in msgspec.msgpack.decode(inline.pop(), type=list[bytes])]
+        times = _from_planes(inline.pop(), np.dtype("<i8"))
+    roster = Roster(keys, _from_planes(traits, TRAITS), times, facets)
     return Head(roster, _from_lines(first_terms), _from_fields(inline) if inline else None)
 
 

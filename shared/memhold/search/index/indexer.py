@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,7 +14,7 @@ from memhold.search.index.manifest import QUICK_MERGE_WEIGHT, Manifest, absorbed
 from memhold.search.index.recovery import Recovery
 from memhold.search.index.repository import IndexRepository, ReadManifest
 from memhold.search.index.segment import Segment, merge
-from memhold.search.source import Source
+from memhold.search.source import Sources
 from memhold.storage import markers as pending
 from memhold.storage.backend import Backend
 from memhold.storage.markers import Marker
@@ -32,7 +31,7 @@ _MARKERS_PER_READ = 250
 @dataclass
 class Indexer:
     backend: Backend
-    source: Source[Any]
+    sources: Sources
     scopes: Scopes
     index: IndexRepository
     embeddings: Embeddings
@@ -61,7 +60,7 @@ class Indexer:
         # Manifest before entries: if the commit succeeds, no other indexer has committed anything read later.
         seen = self.index.read_manifest(space)
         more = not seen.manifest.is_built and self.recovery.mark_unindexed(space, markers)
-        batch = read_batch(self.source, space, markers, self.batch_paths)
+        batch = read_batch(self.sources.of(space), space, markers, self.batch_paths)
         self._confirm(space, batch)
         manifest = self._commit(space, seen, batch.segment(self.embeddings))
         # Jobs before the markers go: after a crash in between, the markers bring the next indexer here again.
@@ -74,7 +73,7 @@ class Indexer:
             if touched.replaced_stamp is not None:
                 raise Conflict("a write is only half visible")
             # Created and not there: deleted since, or still being written.
-            self.source.confirm_absent(space, touched.path)
+            self.sources.of(space).confirm_absent(space, touched.path)
 
     def _commit(self, space: Space, seen: ReadManifest, segment: Segment) -> Manifest:
         read, model = seen.manifest, self.embeddings.model

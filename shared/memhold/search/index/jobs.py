@@ -26,10 +26,10 @@ class TidyIndex(Job, frozen=True, tag="tidy-index"):
 
 
 class ResetIndex(Job, frozen=True, tag="reset-index"):
-    """Start a space's index again, since this segment of it cannot be read."""
+    """Start a space's index again, if it still lists this segment, which cannot be read."""
 
     space: Space
-    segment_id: str
+    segment_id: str | None = None
 
 
 class CheckIndexes(Job, frozen=True, tag="check-indexes"):

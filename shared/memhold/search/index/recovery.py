@@ -7,7 +7,6 @@ the index was lost. Marking such entries makes them an ordinary backlog, which s
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,7 +14,7 @@ from memhold.logs import logger
 from memhold.search.index.jobs import ResetIndex, TidyIndex
 from memhold.search.index.manifest import Manifest
 from memhold.search.index.repository import IndexRepository
-from memhold.search.source import Source
+from memhold.search.source import Sources
 from memhold.storage import markers as pending
 from memhold.storage.backend import Backend
 from memhold.storage.space import Space
@@ -26,20 +25,20 @@ _PATHS_PER_STEP = 2000
 @dataclass
 class Recovery:
     backend: Backend
-    source: Source[Any]
+    sources: Sources
     index: IndexRepository
 
     def mark_unindexed(self, space: Space, known: Sequence[pending.Marker] = ()) -> bool:
         """Call for a space whose index is not built. Return whether `known` lacked any marker."""
         table, marked = self.backend.table, _paths(known)
-        unmarked = [entry.path for entry in self.source.walk(space) if entry.path not in marked]
+        unmarked = [entry.path for entry in self.sources.of(space).walk(space) if entry.path not in marked]
         if not unmarked:
             return False
         # In this order, since an entry may be new, and the first indexer may have covered it since.
         marked = _paths(list(pending.markers(table, space)))
         lost = [path for path in unmarked if path not in marked]
         if lost and not self.index.read_manifest(space).manifest.is_built:
-            logger.warning("a scope's search index is missing; its %d entries are indexed again", len(lost))
+            logger.warning("a scope's search index is missing; its %d texts are indexed again", len(lost))
             paths = iter(lost)
             while some := list(islice(paths, _PATHS_PER_STEP)):
                 table.write_many(put=pending.marking(space, some, self.backend.clock()))
@@ -51,14 +50,14 @@ class Recovery:
 
     def reset(self, job: ResetIndex) -> None:
         def emptied(latest: Manifest) -> Manifest | None:
-            if all(info.id != job.segment_id for info in latest.segments):
+            if not latest.is_built or job.segment_id not in (None, *(info.id for info in latest.segments)):
                 return None
             return replace(latest, segments=(), sealed=0, epoch=latest.epoch + 1, is_built=False)
 
         self.index.commit(job.space, self.index.read_manifest(job.space), emptied)
         self.check(job.space)
         # It removes the old segments' rows.
-        self.backend.jobs.add(TidyIndex(job.space))
+        self.backend.jobs.add(TidyIndex(job.space, scrub=job.segment_id is None))
 
 
 def _paths(markers: Sequence[pending.Marker]) -> set[str]:

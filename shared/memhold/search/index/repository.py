@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
+from memhold.search.analysis.documents import Flag
 from memhold.search.arrays import Array
 from memhold.search.index import codec, keys
 from memhold.search.index.cache import Cache
@@ -16,7 +17,7 @@ from memhold.search.index.codec import Head
 from memhold.search.index.jobs import ResetIndex
 from memhold.search.index.keys import Part
 from memhold.search.index.manifest import Manifest, SegmentInfo
-from memhold.search.index.segment import Postings, Segment
+from memhold.search.index.segment import Postings, Segment, flagged
 from memhold.settings import Settings
 from memhold.storage.backend import Backend
 from memhold.storage.space import Space
@@ -106,7 +107,8 @@ class IndexRepository:
             Part.BLOCK: blocks,
             Part.VECTORS: [] if vectors is None else _chunks(vectors.tobytes()),
         }
-        embedded = segment.roster.deleted if vectors is None else segment.roster.deleted | vectors.any(axis=1)
+        wordless = segment.roster.deleted | flagged(segment.roster.traits, Flag.HEADING)
+        embedded = wordless if vectors is None else wordless | vectors.any(axis=1)
         info = SegmentInfo(
             id=keys.new_segment_id(epoch),
             edition=edition,

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
+import msgspec
 import numpy as np
 
 from memhold.search.analysis.documents import TRAITS, Analysed, Flag
 from memhold.search.arrays import Array
 
+UNKNOWN_TIME = -1
 _STRING_OVERHEAD = 60
 _RAW_TRAITS = np.dtype((np.void, TRAITS.itemsize))
 
@@ -20,6 +23,9 @@ class Roster:
 
     keys: list[str]
     traits: Array
+    # What filters test. A time is UNKNOWN_TIME in a segment of format version 1. Facets are MessagePack, or empty.
+    times: Array
+    facets: list[bytes]
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -30,7 +36,16 @@ class Roster:
 
     @cached_property
     def nbytes(self) -> int:
-        return self.traits.nbytes + _strings_size(self.keys)
+        # With room for `distinct_facets`.
+        facets = sum(5 * len(each) + 300 for each in set(self.facets)) + 16 * len(self)
+        return self.traits.nbytes + self.times.nbytes + _strings_size(self.keys) + facets
+
+    @cached_property
+    def distinct_facets(self) -> tuple[list[dict[str, Any]], Array]:
+        """Each of them once, and for each document the number of its own."""
+        numbers = {each: number for number, each in enumerate(dict.fromkeys(self.facets))}
+        decoded: list[dict[str, Any]] = [msgspec.msgpack.decode(each) if each else {} for each in numbers]
+        return decoded, np.fromiter(map(numbers.__getitem__, self.facets), np.intp, len(self))
 
 
 @dataclass(frozen=True)
@@ -52,7 +67,7 @@ class Postings:
         return Postings(self.terms[first:end], starts, self.documents[low:high], self.counts[low:high])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Segment:
     roster: Roster
     postings: Postings
@@ -63,10 +78,11 @@ class Segment:
     def nbytes(self) -> int:
         return self.roster.nbytes + self.postings.nbytes + (0 if self.vectors is None else self.vectors.nbytes)
 
-    @property
+    @cached_property
     def weight(self) -> int:
         """Roughly what it costs to merge, in postings."""
-        return len(self.postings.documents) + 4 * len(self.postings.terms) + 16 * len(self.roster)
+        documents = 16 * len(self.roster) + sum(map(len, self.roster.facets)) // 8
+        return len(self.postings.documents) + 4 * len(self.postings.terms) + documents
 
 
 def flagged(traits: Array, flag: Flag) -> Array:
@@ -87,7 +103,12 @@ def build(documents: Sequence[Analysed], vectors: Array | None = None) -> Segmen
     numbers = np.arange(len(documents), dtype=np.uint16).repeat([len(document.counts) for document in documents])
     counts = np.fromiter(chain.from_iterable(document.counts.values() for document in documents), np.uint8)
     return Segment(
-        Roster([document.key for document in documents], np.array([document.traits for document in documents], TRAITS)),
+        Roster(
+            [document.key for document in documents],
+            np.array([document.traits for document in documents], TRAITS),
+            np.array([document.time for document in documents], np.int64),
+            [document.facets for document in documents],
+        ),
         _invert(terms, term_numbers, numbers, counts),
         None if vectors is None else vectors[order],
     )
@@ -109,8 +130,14 @@ def merge(segments: Sequence[Segment], drop: Array | None = None) -> Segment:
     numbers = np.concatenate([table[part.documents] for table, part in zip(tables, parts, strict=True)])
     counts = np.concatenate([part.counts for part in parts])
     kept = numbers >= 0
+    facets = [*chain.from_iterable(segment.roster.facets for segment in segments)]
     return Segment(
-        Roster(keys.tolist(), join_traits([segment.roster.traits for segment in segments]).take(rows)),
+        Roster(
+            keys.tolist(),
+            join_traits([segment.roster.traits for segment in segments]).take(rows),
+            np.concatenate([segment.roster.times for segment in segments]).take(rows),
+            [facets[row] for row in rows.tolist()],
+        ),
         _invert(terms, term_numbers[kept], numbers[kept].astype(np.uint16), counts[kept]),
         _merge_vectors(segments, rows),
     )

@@ -3,17 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
 from memhold.search.analysis.documents import NEVER, TRAITS, Flag
-from memhold.search.analysis.order import key_prefixes, path_of
+from memhold.search.analysis.order import key_prefixes, order_key, path_of
 from memhold.search.arrays import Array
 from memhold.search.index.segment import Roster, flagged, join_traits, newest
 from memhold.search.ranking.context import Context, find_context
 
+_PAST_ALL = "\U0010ffff" * 2
 _BYTES_PER_ENTRY = 80  # the arrays here, and a share of those that ranking derives for a corpus that is searched
 
 
@@ -82,10 +83,24 @@ class Corpus:
 
     def under(self, path_prefix: str) -> Array:
         found = np.zeros(len(self), bool)
-        place = partial(bisect_left, range(len(self)), key=self.keys.at)
         for prefix in key_prefixes(path_prefix):
-            found[place(prefix) : place(prefix + "\U0010ffff" * 2)] = True
+            found[self._place(prefix) : self._place(prefix + _PAST_ALL)] = True
         return found
+
+    def rest_of_folder(self, path: str) -> slice:
+        """The positions from this path on, to the end of its folder."""
+        return slice(self._place(order_key(path)), self._place(order_key(path[: path.rindex("/") + 1]) + _PAST_ALL))
+
+    def _place(self, key: str) -> int:
+        return bisect_left(range(len(self)), key, key=self.keys.at)
+
+    @cached_property
+    def headings(self) -> Array:
+        """For each document, the position of its folder's heading, or else its own."""
+        own, is_heading = np.arange(len(self)), flagged(self.traits, Flag.HEADING)
+        last = np.maximum.accumulate(own * is_heading)
+        series = self.traits["series"]
+        return np.where(is_heading[last] & (series[last] == series), last, own)
 
     @cached_property
     def relative_lengths(self) -> Array:

@@ -34,3 +34,8 @@ def blend(corpus: Corpus, keyword: Array, cosine: Array, unrelated: float) -> Ar
     meaning = np.where(cosine == 0, words, meaning / max(meaning.max(), CLEAR_MARGIN))
     blended: Array = (1 - MEANING_WEIGHT) * words + MEANING_WEIGHT * meaning
     return blended
+
+
+def relevance(cosine: Array, unrelated: float) -> float:
+    """How far the closest entry is on the way from unrelated to the same."""
+    return max(float(cosine.max()) - unrelated, 0) / (1 - unrelated)

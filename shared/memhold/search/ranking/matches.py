@@ -24,7 +24,7 @@ _DEGREE_BETWEEN_BOUNDS = [SHORT_PREFIX, LONG_PREFIX, STEM, EXACT, STEM, LONG_PRE
 _GROUP_POSTINGS, _GROUP_CELLS = 30_000, 1_000_000
 
 # Postings that may hold a word, each with the positions of its segment's documents.
-Sources = Sequence[tuple[Postings, Array]]
+WordPostings = Sequence[tuple[Postings, Array]]
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ class Matches:
         return zip(self.words, [positions[start:end] for start, end in spans], strict=True)
 
 
-def find_matches(sources: Mapping[Word, Sources], size: int) -> Iterator[Matches]:
+def find_matches(sources: Mapping[Word, WordPostings], size: int) -> Iterator[Matches]:
     """Yield the matches of one group of words after another. A usual query is one group."""
     group = _Group(size)
     for word, its_sources in sources.items():
@@ -68,7 +68,7 @@ class _Group:
     run_words: list[int] = field(default_factory=list)
     run_lengths: list[int] = field(default_factory=list)
 
-    def add(self, word: Word, sources: Sources) -> None:
+    def add(self, word: Word, sources: WordPostings) -> None:
         first, *inner, last = word.bounds
         before = self.postings
         for postings, positions in sources:
@@ -112,7 +112,7 @@ class _Group:
         )
 
 
-def inflections(word: Word, sources: Sources, size: int) -> Array:
+def inflections(word: Word, sources: WordPostings, size: int) -> Array:
     """For a word whose stem no entry holds: the entries that hold it with a longer or shorter ending."""
     found = [np.empty(0, np.intp)]
     for postings, positions in sources:

@@ -38,9 +38,18 @@ class LogReader:
 
     def walk(self, log: Log, numbers: range, *, expected: int | None = None) -> Iterator[StoredItem]:
         """Walk the items lazily, up or down, leaving out deleted ones. The first request reads `expected` rows."""
+        return (item for item in self._with_stubs(log, numbers, expected) if not item.is_stub)
+
+    def newest(self, log: Log, *, expected: int) -> Iterator[tuple[int, StoredItem]]:
+        """Walk the items lazily from the last one back, with their numbers."""
+        numbers = range(log.length)[::-1]
+        found = zip(numbers, self._with_stubs(log, numbers, expected), strict=True)
+        return ((number, item) for number, item in found if not item.is_stub)
+
+    def _with_stubs(self, log: Log, numbers: range, expected: int | None) -> Iterator[StoredItem]:
         if pack := log.pack:
             packed = [self.packed(pack)[number - pack.start] for number in _within(numbers, pack.start, log.length)]
-            rest = self.walk(replace(log, pack=None), _within(numbers, 0, pack.start), expected=expected)
+            rest = self._with_stubs(replace(log, pack=None), _within(numbers, 0, pack.start), expected)
             return chain(rest, packed) if numbers.step > 0 else chain(packed, rest)
         is_short = self._prefetched and log.length <= _SHORT_LOG
         keys = [item_key(self._space, log.id, number) for number in numbers] if is_short else []
@@ -48,7 +57,7 @@ class LogReader:
             rows: Iterable[Row] = [self._prefetched[key] for key in keys]
         else:
             rows = self._query(log, numbers, expected or len(numbers))
-        return (item for row in rows if not (item := codec.decode(row.data, StoredItem)).is_stub)
+        return (codec.decode(row.data, StoredItem) for row in rows)
 
     def places(self, log: Log, item_ids: Iterable[str]) -> dict[str, Place]:
         keys = {item_id: place_key(self._space, log.id, item_id) for item_id in item_ids}

@@ -32,6 +32,10 @@ class Log(msgspec.Struct, frozen=True, array_like=True):
     # See `Window.floor_seen`.
     floor_seen: int = 0
     pack: Pack | None = None
+    # These two are 0 in a log of format version 1 that has not changed since: how many items were deleted, and the
+    # latest of the items' times.
+    deleted: int = 0
+    latest_at: int = 0
 
     @classmethod
     def new(cls, now_ms: int, window: Window) -> Self:
@@ -40,6 +44,13 @@ class Log(msgspec.Struct, frozen=True, array_like=True):
     @property
     def blob_owner(self) -> str:
         return f"log:{self.id}"
+
+    @property
+    def active_at(self) -> int:
+        return self.latest_at or (self.written_at if self.length else self.created_at)
+
+    def time_of(self, item: "StoredItem") -> int:
+        return self.created_at if item.at is None else item.at
 
     def written(self, now_ms: int, *, added: int = 0) -> Self:
         # Never backwards, though servers' clocks differ.
@@ -57,6 +68,12 @@ class StoredItem(msgspec.Struct, frozen=True, array_like=True):
     cost: int = 0
     body: bytes | None = None
     blob: Blob | None = None
+    # When it was said. Format version 1 did not note that.
+    at: int | None = None
+
+    @property
+    def size(self) -> int:
+        return self.blob.size if self.blob else len(self.body or b"")
 
     @property
     def is_stub(self) -> bool:

@@ -1,6 +1,6 @@
 """Changing logs. Each change commits together with a conditional write of the owner's row, which the caller adds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from memhold.storage.commit import Commit
 from memhold.storage.itemlog.records import Log, Pack, Place, StoredItem
+from memhold.storage.itemlog.said import Folder, ForgetMessages, said_in
 from memhold.storage.jobs.purge import PurgeRows
 from memhold.storage.jobs.queue import Job, QueuedJob
 from memhold.storage.keys import blob_range, item_key, log_key, place_key, timer_key
@@ -29,12 +30,15 @@ class NewItem(NamedTuple):
     id: str
     body: bytes
     cost: int
+    is_searched: bool = False
+    # When it was said, if not now.
+    at: int | None = None
 
     @classmethod
-    def of(cls, value: object, item_id: str = "") -> Self:
+    def of(cls, value: object, item_id: str = "", at: int | None = None) -> Self:
         body = msgspec.json.encode(value)
         # With the comma that follows it in a list.
-        return cls(item_id, body, json_cost(body) + 1)
+        return cls(item_id, body, json_cost(body) + 1, bool(said_in(value)), at)
 
 
 def needs_pack(items: Sequence[NewItem]) -> bool:
@@ -47,17 +51,25 @@ def append_items(commit: Commit, log: Log, items: Sequence[NewItem], at_ms: int,
 
     An id that the log has ever held is a conflict, unless the caller has checked that no live item has it.
     """
+    times = [at_ms if item.at is None else item.at for item in items]
     stored = [
-        StoredItem(item.id, item.cost, body=item.body)
+        StoredItem(item.id, item.cost, body=item.body, at=at)
         if len(item.body) <= _INLINE_BYTES
-        else StoredItem(item.id, item.cost, blob=commit.store(log.blob_owner, item.body))
-        for item in items
+        else StoredItem(item.id, item.cost, blob=commit.store(log.blob_owner, item.body), at=at)
+        for item, at in zip(items, times, strict=True)
     ]
-    grown = log.written(at_ms, added=len(items))
+    latest_at = max([log.active_at if log.length else 0, *times])
+    grown = replace(log.written(at_ms, added=len(items)), latest_at=latest_at)
     if needs_pack(items):
         return replace(grown, pack=Pack(commit.store(log.blob_owner, codec.encode(stored)), log.length, log.length))
     _put_items(commit, log, log.length, stored, ids_checked)
     return grown
+
+
+def mark_items(commit: Commit, folder: Folder, log: Log, items: Sequence[NewItem]) -> None:
+    """Have the messages among the items indexed. `log` is as it was before them."""
+    numbered = enumerate(items, log.length)
+    commit.touched_messages += [folder.added(number) for number, item in numbered if item.is_searched]
 
 
 def unpack_some(commit: Commit, log: Log, pack: Pack, items: Sequence[StoredItem]) -> Log:
@@ -70,18 +82,22 @@ def unpack_some(commit: Commit, log: Log, pack: Pack, items: Sequence[StoredItem
     return replace(log, pack=None)
 
 
-def remove_item(commit: Commit, log: Log, number: int, item: StoredItem) -> None:
+def remove_item(commit: Commit, folder: Folder, log: Log, number: int, item: StoredItem) -> Log:
     """Leave a stub, which keeps the numbers dense and the id usable as a cursor."""
     commit.add(Put(Row(item_key(commit.space, log.id, number), codec.encode(StoredItem())), erases=True))
     commit.add(Put(Row(place_key(commit.space, log.id, item.id), codec.encode(Place(number, deleted=True)))))
     if item.blob:
         commit.drop(blob_range(commit.space, item.blob.name))
+    commit.touched_messages.append(folder.removed(number))
+    return replace(log, deleted=log.deleted + 1)
 
 
-def purge_logs(commit: Commit, logs: Sequence[Log]) -> None:
+def purge_logs(commit: Commit, logs: Mapping[Folder, Log]) -> None:
     """For logs whose owners the same commit deletes."""
-    ranges = [(log_key(commit.space, log.id), blob_range(commit.space, log.blob_owner)) for log in logs]
+    ranges = [(log_key(commit.space, log.id), blob_range(commit.space, log.blob_owner)) for log in logs.values()]
     commit.queue(PurgeRows(tuple(chain.from_iterable(ranges))))
+    if lengths := [(folder, log.length) for folder, log in logs.items() if log.length]:
+        commit.queue(ForgetMessages(commit.space, lengths))
 
 
 def timer_rows(space: Space, log: Log, window: Window, job: Job) -> list[Row]:

@@ -1,0 +1,1 @@
+"""Finding things across the kinds of memory: searches of entries and of messages, and `recall`."""
