@@ -18,8 +18,14 @@ async def use(blocking: MemoryClient, waiting: AsyncMemoryClient) -> None:
     assert_type(await waiting.get_entry("a.b.c", path="/memories/a"), Entry)
     assert_type(blocking.list_entries("a.b.c"), Iterator[Entry])
     assert_type(waiting.list_scopes("a.b.c"), AsyncIterator[str])
+    assert_type(blocking.get_entry(store="a.b.c", path="/memories/a"), Entry)
+    assert_type(blocking.bind(store="a.b.c").recall("tea?", max_tokens=50).context, str)
+    assert_type(await waiting.bind(store="a.b.c").create_entry("/memories/a", "tea"), Entry)
+    assert_type(waiting.bind(store="a.b.c").list_entries(), AsyncIterator[Entry])
     # In strict mode, each of these comments is an error unless its line has one.
-    blocking.get_entry("a.b.c", "/memories/a", scoep="ann")  # type: ignore[call-arg]
+    blocking.get_entry("a.b.c", "/memories/a", scoep="ann")  # type: ignore[call-overload]
+    blocking.recall()  # type: ignore[call-overload]
+    blocking.recall("tea?", max_tokens="50")  # type: ignore[call-overload]
     blocking.create_token(scope=None)  # type: ignore[arg-type]
     waiting.delete_store("a.b.c")  # type: ignore[unused-coroutine]
 """

@@ -1,4 +1,4 @@
-"""Entries and search. `scope` may be left out where the token or `bind` supplies it."""
+"""Entries and search. `bind` may supply the store, and `bind` or the token the scope."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -6,7 +6,7 @@ from typing import Any
 
 from memhold.api.databricks.entry_models import Entry, EntryPage, SearchResult, SearchResults, VersionPage
 from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, idempotent, nothing, nullable, to_json
-from memhold.client.methods import call, listing
+from memhold.client.methods import store_call, store_listing
 from memhold.entries.edits import Insert, ReplaceAll, StrReplace
 from memhold.entries.models import NewEntry
 from memhold.errors import InvalidParameter
@@ -26,7 +26,7 @@ def _edit_field(edit: object) -> str:
 
 
 class EntryMethods:
-    @call
+    @store_call
     def create_entry(
         self,
         store: str,
@@ -47,7 +47,7 @@ class EntryMethods:
         body |= given(metadata=metadata, event_time=event_time, pinned=pinned, expected_version=expected_version)
         return Call("POST", _entries(store), Entry.model_validate_json, {"overwrite": True} if overwrite else {}, body)
 
-    @call
+    @store_call
     def create_entries(
         self, store: str, entries: Iterable[NewEntry | Mapping[str, Any]], *, scope: str | None = None
     ) -> Call[list[Entry]]:
@@ -56,12 +56,12 @@ class EntryMethods:
         path = _entries(store, ":batchCreate")
         return Call("POST", path, lambda reply: EntryPage.model_validate_json(reply).entries, body=body)
 
-    @call
+    @store_call
     def get_entry(self, store: str, path: str, *, scope: str | None = None) -> Call[Entry]:
         """Get an entry."""
         return Call("GET", _entries(store, ":get"), Entry.model_validate_json, given(scope=scope, path=path))
 
-    @listing
+    @store_listing
     def list_entries(
         self,
         store: str,
@@ -77,7 +77,7 @@ class EntryMethods:
         query |= {} if filter is None else {"filter": to_json("filter", filter).decode()}
         return Pages(Call("GET", _entries(store), EntryPage.model_validate_json, query), lambda page: page.entries)
 
-    @call
+    @store_call
     def search_entries(
         self,
         store: str,
@@ -98,7 +98,7 @@ class EntryMethods:
             "POST", path, lambda reply: SearchResults.model_validate_json(reply).results, body=body, repeatable=True
         )
 
-    @call
+    @store_call
     def update_entry(
         self,
         store: str,
@@ -122,7 +122,7 @@ class EntryMethods:
             body[field] = vars(edit)
         return Call("PATCH", _entries(store), Entry.model_validate_json, body=body, headers=idempotent(idempotency_key))
 
-    @call
+    @store_call
     def delete_entry(
         self,
         store: str,
@@ -136,7 +136,7 @@ class EntryMethods:
         query = given(scope=scope, path=path, expected_version=expected_version, purge=purge or None)
         return Call("DELETE", _entries(store), nothing, query)
 
-    @listing
+    @store_listing
     def list_trash(
         self,
         store: str,
@@ -151,12 +151,12 @@ class EntryMethods:
         first = Call("GET", _entries(store, ":trash"), EntryPage.model_validate_json, query)
         return Pages(first, lambda page: page.entries)
 
-    @call
+    @store_call
     def undelete_entry(self, store: str, path: str, *, scope: str | None = None) -> Call[Entry]:
         """Bring back the entry that was last deleted at the path, with its history."""
         return Call("POST", _entries(store, ":undelete"), Entry.model_validate_json, body=given(scope=scope, path=path))
 
-    @call
+    @store_call
     def rename_entry(
         self, store: str, path: str, new_path: str, *, scope: str | None = None, expected_version: int | None = None
     ) -> Call[Entry]:
@@ -164,7 +164,7 @@ class EntryMethods:
         body = given(scope=scope, path=path, new_path=new_path, expected_version=expected_version)
         return Call("POST", _entries(store, ":rename"), Entry.model_validate_json, body=body)
 
-    @listing
+    @store_listing
     def list_versions(
         self, store: str, path: str, *, scope: str | None = None, page_size: int | None = None
     ) -> Pages[Entry]:
@@ -173,7 +173,7 @@ class EntryMethods:
         first = Call("GET", _entries(store, ":history"), VersionPage.model_validate_json, query)
         return Pages(first, lambda page: page.versions)
 
-    @call
+    @store_call
     def drop_versions(
         self, store: str, path: str, *, scope: str | None = None, expected_version: int | None = None
     ) -> Call[None]:
@@ -181,7 +181,7 @@ class EntryMethods:
         query = given(scope=scope, path=path, expected_version=expected_version)
         return Call("DELETE", _entries(store, ":history"), nothing, query)
 
-    @call
+    @store_call
     def restore_entry(
         self, store: str, path: str, version: int, *, scope: str | None = None, expected_version: int | None = None
     ) -> Call[Entry]:

@@ -1,4 +1,4 @@
-"""`recall`, and the search in conversations. `scope` may be left out where the token or `bind` supplies it."""
+"""`recall`, and the search in conversations. `bind` may supply the store, and `bind` or the token the scope."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -6,14 +6,14 @@ from typing import Any
 
 from memhold.api.native.recall_models import FoundMessage, FoundMessages
 from memhold.client.calls import UNSET, Call, Unset, fill, given, limits
-from memhold.client.methods import call
+from memhold.client.methods import store_call
 from memhold.recall.models import Recalled
 from memhold.search.models import Mode
 from memhold.wire.urls import NATIVE
 
 
 class RecallMethods:
-    @call
+    @store_call
     def recall(
         self,
         store: str,
@@ -34,7 +34,7 @@ class RecallMethods:
         path = fill(f"{NATIVE}/recall", store=store)
         return Call("POST", path, Recalled.model_validate_json, body=body, repeatable=True)
 
-    @call
+    @store_call
     def search_conversations(
         self,
         store: str,

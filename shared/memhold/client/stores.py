@@ -1,10 +1,10 @@
-"""Stores, and the scopes in them."""
+"""Stores, and the scopes in them. Deleting a store and erasing a scope name the store, even on a bound client."""
 
 from collections.abc import Sequence
 
 from memhold.api.databricks.store_models import Erased, ScopePage, Store, StorePage
 from memhold.client.calls import UNSET, Call, Pages, Unset, fill, given, limits, nothing, nullable
-from memhold.client.methods import call, listing
+from memhold.client.methods import call, listing, store_call, store_listing
 from memhold.errors import InvalidParameter
 from memhold.wire.urls import MEMHOLD, STORE, STORES
 
@@ -35,7 +35,7 @@ class StoreMethods:
         )
         return Call("POST", STORES, Store.model_validate_json, body=body)
 
-    @call
+    @store_call
     def get_store(self, store: str) -> Call[Store]:
         """Get a store."""
         return Call("GET", fill(STORE, store=store), Store.model_validate_json)
@@ -48,7 +48,7 @@ class StoreMethods:
             path, query = STORES, query | _split("schema", limits(schema=schema)["schema"], "catalog", "schema")
         return Pages(Call("GET", path, StorePage.model_validate_json, query), lambda page: page.memory_stores)
 
-    @call
+    @store_call
     def update_store(
         self,
         store: str,
@@ -76,7 +76,7 @@ class StoreMethods:
         """Delete a store and everything in it."""
         return Call("DELETE", fill(STORE, store=store), nothing)
 
-    @listing
+    @store_listing
     def list_scopes(self, store: str, *, prefix: str | None = None, page_size: int | None = None) -> Pages[str]:
         """List the scopes that have been written to."""
         query = given(prefix=prefix, page_size=page_size)

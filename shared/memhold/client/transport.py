@@ -33,6 +33,7 @@ class Transport:
         if not (token and token.isascii() and token.isprintable()):
             raise InvalidParameter("token", "must be one line of printable ASCII characters")
         self.url = str(address).rstrip("/")
+        self.bound_store: str | None = None
         self._retries = retries
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self._http_options: dict[str, Any] = {
@@ -53,6 +54,8 @@ class Transport:
             text = escape(name, value).lower() if name == "store" else escape(name, value)
             if bound._headers.setdefault(f"X-Memory-{name.title()}", text) != text:
                 raise PermissionDenied(f"this client is already bound to another {name}", param=name)
+        if store is not UNSET:
+            bound.bound_store = store
         return bound
 
     def _prepare(self, call: Call[Any]) -> dict[str, Any]:
