@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from statistics import median
 
-from benchmarks import clients, cold_start, compare, costs, report, routes, scale
+from benchmarks import chats, clients, cold_start, compare, costs, report, routes, scale
 from benchmarks.timing import each_timed
 from tests.support.built import why_not_buildable
 from tests.support.processes import OFFLINE_ENVIRONMENT
@@ -41,6 +41,7 @@ SECTIONS: dict[str, tuple[str, Callable[[], None]]] = {
     "routes": ("Every route", routes.run),
     "clients": ("The client, MCP and the command line", clients.run),
     "scale": ("Large scopes", scale.run),
+    "chats": ("Searching and recalling in long histories", chats.run),
 }
 
 

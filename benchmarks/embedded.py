@@ -34,9 +34,10 @@ def mint_app_token(admin: Api) -> str:
 
 
 class Embedded:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, token: str | None = None) -> None:
+        """After a restart, pass the token from before it."""
         self.server = server
-        self.token = mint_app_token(Api.at(server.url))
+        self.token = token or mint_app_token(Api.at(server.url))
         self.http = self.connect()
 
     def headers(self, scope: str) -> dict[str, str]:

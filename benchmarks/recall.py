@@ -1,13 +1,16 @@
 """Search quality through the HTTP API, beside bm25s.
 
-    python -m benchmarks.recall --locomo locomo.json --xquad xquad.json
+    python -m benchmarks.recall --locomo locomo.json --xquad xquad.json --chats chats.json
 
-Each file holds {"scopes": [{"scope", "entries": [{"path", "description", "contents"}], "queries": [{"query",
-"relevant": [path]}]}]}. docs/search.md gives the method.
+A file of entries holds {"scopes": [{"scope", "entries": [{"path", "description", "contents"}], "queries": [{"query",
+"relevant": [path]}]}]}. A file of chats holds {"scopes": [{"scope", "conversations": [{"event_time", "items": [{"id",
+"role", "content"}]}], "queries": [{"query", "as_of", "kind"?, "relevant": [id]}]}]}. Either may be compressed, as .xz.
+docs/search.md gives the method.
 """
 
 import argparse
 import json
+import lzma
 import math
 import os
 import random
@@ -23,6 +26,7 @@ from typing import Any
 import bm25s  # type: ignore[import-untyped]
 import Stemmer  # type: ignore[import-not-found]
 
+from benchmarks import evidence
 from memhold.entries.models import MAX_BATCH_ENTRIES
 from tests.support.api import STORES, Api, ok
 from tests.support.processes import dynamodb_environment, run_ministack, run_server, wait_until
@@ -135,6 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--locomo", type=Path, help="conversations, for recall@10")
     parser.add_argument("--xquad", type=Path, help="paragraphs in several languages, for nDCG@10")
+    parser.add_argument("--chats", type=Path, nargs="+", default=[], help="chats, for evidence in 1,000 tokens")
     parser.add_argument("--url", help="a running server; without it, one is started")
     parser.add_argument("--token", default=os.environ.get("MEMHOLD_TOKEN"), help="for --url; or set MEMHOLD_TOKEN")
     parser.add_argument("--dynamodb", action="store_true", help="start the server on ministack")
@@ -144,7 +149,8 @@ def main() -> None:
         parser.error("--url needs a token, and does not go with --dynamodb")
 
     def scopes(file: Path) -> list[Scope]:
-        return list(json.loads(file.read_bytes())["scopes"])
+        data = file.read_bytes()
+        return list(json.loads(lzma.decompress(data) if file.suffix == ".xz" else data)["scopes"])
 
     tables: list[tuple[str, list[Scope], Metric]] = []
     if arguments.locomo:
@@ -157,6 +163,8 @@ def main() -> None:
     with connect(arguments) as api:
         for table in tables:
             measure(api, *table, semantic=arguments.semantic)
+        for file in arguments.chats:
+            evidence.measure(api, file.name.partition(".")[0], scopes(file))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from functools import partial
 
 from benchmarks import report
 from benchmarks.connection import Connection
-from benchmarks.workload import COLUMNS, CONVERSATIONS, PERMISSIONS, SCOPE, Case, Workload, both_sizes
+from benchmarks.workload import COLUMNS, CONVERSATIONS, NATIVE_STORE, PERMISSIONS, SCOPE, Case, Workload, both_sizes
 from memhold.api.families import endpoints
 from memhold.entries.models import MAX_BATCH_ENTRIES
 from memhold.wire.urls import BLOCK_MEMORY, IMPORT, MEMHOLD
@@ -25,6 +25,11 @@ def _call(method: str, http: Connection, path: str, /, **fields: object) -> Call
 
 
 _get, _post, _patch, _delete = (partial(_call, method) for method in ("GET", "POST", "PATCH", "DELETE"))
+
+
+def _recall(w: Workload) -> Callable[[], object]:
+    window = {"conversation_id": w.conversation.rpartition("/")[2], "history_tokens": 2000}
+    return _post(w.user, f"{NATIVE_STORE}/recall", query=w.question(), **window)
 
 
 def _undelete_entry(w: Workload) -> Callable[[], object]:
@@ -69,6 +74,8 @@ CASES: dict[str, Case] = {
     "list_entries": lambda w: _get(w.user, ENTRIES),
     "list_versions": lambda w: _get(w.user, f"{ENTRIES}:history", path=w.edited),
     "search_entries": lambda w: _post(w.user, f"{ENTRIES}:search", query=w.question()),
+    "search_conversations": lambda w: _post(w.user, f"{NATIVE_STORE}/conversations:search", query=w.question()),
+    "recall": _recall,
     "get_conversation": lambda w: _get(w.user, w.conversation),
     "list_conversations": lambda w: _get(w.user, CONVERSATIONS, limit=100),
     "get_item": lambda w: _get(w.user, w.item),

@@ -10,12 +10,13 @@ from benchmarks.connection import Connection
 from benchmarks.corpus import TEXT_BYTES, Prose
 from benchmarks.embedded import Embedded, run_embedded
 from benchmarks.timing import in_turns, timed
-from memhold.wire.urls import BLOCK_MEMORY
+from memhold.wire.urls import BLOCK_MEMORY, MEMHOLD
 from tests.support.api import ENTRIES, STORE_NAME, STORES, TOKENS, UC
 
 SCOPE = "ann"
 PERMISSIONS = f"{UC}/permissions/memory_store/{STORE_NAME}"
 CONVERSATIONS = "/v1/conversations"
+NATIVE_STORE = f"{MEMHOLD}/stores/{STORE_NAME}"
 
 _ENTRIES, _MESSAGES, _OTHERS = 600, 100, 10
 # The first round is a warm-up.
