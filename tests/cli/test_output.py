@@ -19,11 +19,20 @@ def test_a_terminal_is_given_nothing_to_obey(memhold, client, store_name, ann):
         ("entries", "list", *ann),
         ("entries", "list", "--json", *ann),
         ("conversations", "show", chat.id),
+        ("conversations", "search", "title", *ann),
+        ("recall", "title", "--conversation", chat.id, "--history-tokens", "500", *ann),
+        ("recall", "title", "--json", *ann),
     ):
         shown = STYLE.sub("", memhold.on_terminal(*command, columns=200))
         assert "[red]x[/blue]" in shown
         assert shown.replace("\n", "").replace("\t", "").isprintable()
         assert PATH in shown or "list" not in command
+
+
+def test_a_preview_gives_a_terminal_nothing_to_obey(memhold, client, store_name, ann):
+    client.create_conversation(store_name, scope="ann", items=[{"role": "user", "content": HOSTILE}])
+    shown = STYLE.sub("", memhold.on_terminal("conversations", "list", "--by-activity", *ann, columns=200))
+    assert "[red]x[/blue]" in shown and shown.replace("\n", "").isprintable()
 
 
 def test_an_id_stays_whole_on_a_narrow_terminal(memhold, client, store_name, ann):

@@ -83,7 +83,7 @@ def connect() -> Iterator["MemoryClient"]:
 
 def _find_server() -> tuple[str, str, str]:
     """Return the URL, the token, and where the token came from."""
-    named, token = _variable("MEMHOLD_URL"), _variable("MEMHOLD_TOKEN")
+    named, token = variable("MEMHOLD_URL"), variable("MEMHOLD_TOKEN")
     if named and token:
         return named, token, "MEMHOLD_TOKEN"
     saved = last_server()
@@ -100,7 +100,8 @@ def _find_server() -> tuple[str, str, str]:
     raise errors.Unauthenticated(f"there is no token for {'MEMHOLD_URL' if named else url}; {advice}")
 
 
-def _variable(name: str) -> str | None:
+def variable(name: str) -> str | None:
+    """Read a setting from the environment, and refuse an empty one."""
     value = os.environ.get(name)
     if value is not None and not value.strip():
         # A script whose variable came out empty must not go on as the admin of the local server.

@@ -3,12 +3,28 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from memhold.cli.connection import ExitCode, connect, fail
-from memhold.cli.options import Json, PathPrefix, Scope, Store, Yes, confirm, group
+from memhold.cli.options import (
+    Filter,
+    Json,
+    MinRelevance,
+    Mode,
+    PathPrefix,
+    Query,
+    Scope,
+    Store,
+    TopK,
+    Yes,
+    chosen,
+    confirm,
+    group,
+    json_object,
+    zoned_time,
+)
 from memhold.cli.output import excerpt, print_change, print_json, print_list, print_text, remark
 
 app = group("Read, write and restore a user's memories.")
@@ -20,6 +36,13 @@ ContentsFile = Annotated[
     typer.Option("--file", metavar="FILE", help="Read the contents from a UTF-8 file; - is standard input."),
 ]
 Description = Annotated[str | None, typer.Option(metavar="TEXT", help="A one-line summary.")]
+Metadata = Annotated[
+    str | None, typer.Option(metavar="JSON", help='For filters, such as {"tags": ["billing"]}. It is replaced whole.')
+]
+EventTime = Annotated[
+    str | None, typer.Option(metavar="TIME", help="When it was said or became true, such as 2030-01-31T09:00:00Z.")
+]
+Pinned = Annotated[bool | None, typer.Option("--pin/--unpin", help="Whether every recall holds the entry.")]
 IfVersion = Annotated[int | None, typer.Option(metavar="N", help="Refuse unless the entry has this version.")]
 
 
@@ -28,13 +51,16 @@ def list_entries(
     store: Store,
     scope: Scope = None,
     prefix: PathPrefix = None,
+    filter: Filter = None,
     full: Annotated[bool, typer.Option("--full", help="With contents.")] = False,
     as_json: Json = False,
 ) -> None:
     """List entries in path order."""
     with connect() as client:
         print_list(
-            client.list_entries(store, scope=scope, path_prefix=prefix, with_contents=full),
+            client.list_entries(
+                store, scope=scope, path_prefix=prefix, with_contents=full, filter=json_object("--filter", filter)
+            ),
             as_json,
             {
                 "Path": lambda entry: entry.path,
@@ -65,6 +91,9 @@ def create(
     scope: Scope = None,
     file: ContentsFile = None,
     description: Description = None,
+    metadata: Metadata = None,
+    event_time: EventTime = None,
+    pinned: Pinned = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the entry that is at the path.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -72,7 +101,8 @@ def create(
     with connect() as client:
         if (contents := _contents(text, file)) is None:
             fail("give the contents as TEXT, or with --file (- for standard input)", ExitCode.BAD_INPUT)
-        entry = client.create_entry(store, path, contents, scope=scope, description=description, overwrite=overwrite)
+        attributes = _attributes(description, metadata, event_time, pinned)
+        entry = client.create_entry(store, path, contents, scope=scope, overwrite=overwrite, **attributes)
         print_change(entry, as_json, f"Saved {entry.path} as version {entry.version}.")
 
 
@@ -84,19 +114,21 @@ def update(
     scope: Scope = None,
     file: ContentsFile = None,
     description: Description = None,
+    metadata: Metadata = None,
+    event_time: EventTime = None,
+    pinned: Pinned = None,
     if_version: IfVersion = None,
     as_json: Json = False,
 ) -> None:
-    """Replace an entry's contents, its description, or both."""
+    """Replace an entry's contents, or set its description, metadata, event time or pin."""
     from memhold.entries.edits import ReplaceAll
 
     with connect() as client:
-        if (contents := _contents(text, file)) is None and description is None:
-            fail("give TEXT, --file or --description", ExitCode.BAD_INPUT)
+        attributes = _attributes(description, metadata, event_time, pinned)
+        if (contents := _contents(text, file)) is None and not attributes:
+            fail("give TEXT, --file, --description, --metadata, --event-time, --pin or --unpin", ExitCode.BAD_INPUT)
         edit = None if contents is None else ReplaceAll.model_construct(contents=contents)
-        entry = client.update_entry(
-            store, path, edit, scope=scope, description=description, expected_version=if_version
-        )
+        entry = client.update_entry(store, path, edit, scope=scope, expected_version=if_version, **attributes)
         print_change(entry, as_json, f"Saved {entry.path} as version {entry.version}.")
 
 
@@ -183,17 +215,29 @@ def drop_history(path: EntryPath, store: Store, scope: Scope = None, yes: Yes = 
 
 
 def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Keywords or a whole question.")],
+    query: Query,
     store: Store,
     scope: Scope = None,
     prefix: PathPrefix = None,
-    top_k: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many results, at most 50.")] = None,
+    top_k: TopK = None,
+    filter: Filter = None,
+    mode: Mode = None,
+    min_relevance: MinRelevance = None,
     as_json: Json = False,
 ) -> None:
     """Find a user's memories, best first."""
     with connect() as client:
         print_list(
-            client.search_entries(store, " ".join(query), scope=scope, path_prefix=prefix, top_k=top_k),
+            client.search_entries(
+                store,
+                " ".join(query),
+                scope=scope,
+                path_prefix=prefix,
+                top_k=top_k,
+                filter=json_object("--filter", filter),
+                mode=mode,
+                min_relevance=min_relevance,
+            ),
             as_json,
             {
                 "Path": lambda found: found.memory_entry.path,
@@ -202,6 +246,17 @@ def search(
             },
             empty="No match.",
         )
+
+
+def _attributes(
+    description: str | None, metadata: str | None, event_time: str | None, pinned: bool | None
+) -> dict[str, Any]:
+    return chosen(
+        description=description,
+        metadata=json_object("--metadata", metadata),
+        event_time=zoned_time("--event-time", event_time),
+        pinned=pinned,
+    )
 
 
 def _contents(text: str | None, file: Path | None) -> str | None:

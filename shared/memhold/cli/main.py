@@ -5,6 +5,7 @@ import typer
 from memhold.cli import conversations, entries, grants, scopes, stores, tokens
 from memhold.cli.backup import backup
 from memhold.cli.bootstrap import bootstrap
+from memhold.cli.recall import recall
 from memhold.cli.reindex import reindex
 from memhold.cli.serve import serve
 from memhold.cli.transfer_export import export
@@ -14,6 +15,7 @@ from memhold.cli.transfer_import import import_
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
 app.command()(bootstrap)
+app.command()(recall)
 app.command()(entries.search)
 app.command()(scopes.scopes)
 app.command()(scopes.erase)

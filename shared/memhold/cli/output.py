@@ -78,6 +78,10 @@ def excerpt(text: str | None) -> str:
     return words if len(words) <= _EXCERPT_CHARACTERS else words[: _EXCERPT_CHARACTERS - 1] + "…"
 
 
+def time_text(time: datetime) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%SZ")
+
+
 def _to_json(value: Any) -> str:
     def plain(model: Any) -> Any:
         return model.model_dump(mode="json", exclude_none=True, by_alias=True)
@@ -92,9 +96,11 @@ def _write_json(text: str) -> None:
 
 def _cell(value: object) -> str:
     if isinstance(value, datetime):
-        return value.strftime("%Y-%m-%d %H:%M:%SZ")
+        return time_text(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
     return "" if value is None else one_line(str(value))
 
 

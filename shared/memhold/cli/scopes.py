@@ -28,6 +28,7 @@ def erase(
     as_json: Json = False,
 ) -> None:
     """Erase one user: entries, history, conversations and block memory."""
+    # MEMHOLD_STORE does not count: a variable left over in a shell must not choose what is erased for good.
     if all_stores == (store is not None):
         fail("give either --store or --all-stores", ExitCode.BAD_INPUT)
     with connect() as client:

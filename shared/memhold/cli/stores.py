@@ -19,6 +19,16 @@ ConversationTtl = Annotated[
     int | None,
     typer.Option(min=0, metavar="SECONDS", help="Conversations expire this long after their last write. 0 is never."),
 ]
+SearchConversations = Annotated[
+    bool | None,
+    typer.Option("--search-conversations/--no-search-conversations", help="Whether messages are indexed for search."),
+]
+SharedScopes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--shared-scope", metavar="SCOPE", help="A scope whose entries every user's recall sees. May be repeated."
+    ),
+]
 
 
 @app.command()
@@ -28,6 +38,8 @@ def create(
     history_days: HistoryDays = None,
     trash_days: TrashDays = None,
     conversation_ttl: ConversationTtl = None,
+    search_conversations: SearchConversations = None,
+    shared_scopes: SharedScopes = None,
     as_json: Json = False,
 ) -> None:
     """Create a store."""
@@ -38,6 +50,8 @@ def create(
             history_days=history_days,
             trash_days=trash_days,
             conversation_ttl_seconds=conversation_ttl or None,
+            search_conversations=search_conversations,
+            shared_scopes=shared_scopes,
         )
         print_change(created, as_json, f"Created {created.full_name}.")
 
@@ -71,18 +85,31 @@ def update(
     history_days: HistoryDays = None,
     trash_days: TrashDays = None,
     conversation_ttl: ConversationTtl = None,
+    search_conversations: SearchConversations = None,
+    shared_scopes: SharedScopes = None,
+    no_shared_scopes: Annotated[bool, typer.Option("--no-shared-scopes", help="Share no scope.")] = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Change a store's description or retention."""
-    settings = chosen(description=description, history_days=history_days, trash_days=trash_days)
+    """Change a store's description, retention, search or shared scopes."""
+    if shared_scopes and no_shared_scopes:
+        fail("give --shared-scope or --no-shared-scopes, not both", ExitCode.BAD_INPUT)
+    settings = chosen(
+        description=description,
+        history_days=history_days,
+        trash_days=trash_days,
+        search_conversations=search_conversations,
+        shared_scopes=[] if no_shared_scopes else shared_scopes,
+    )
     if conversation_ttl is not None:
         settings["conversation_ttl_seconds"] = conversation_ttl or None
     if not settings:
-        fail("give --description, --history-days, --trash-days or --conversation-ttl", ExitCode.BAD_INPUT)
+        fail("give a setting to change; --help lists them", ExitCode.BAD_INPUT)
     with connect() as client:
         if history_days is not None or trash_days is not None or conversation_ttl:
             confirm(f"Whatever in {store} is older than the new retention will be gone for good. Go on?", yes)
+        if shared_scopes:
+            confirm(f"Every user of {store} will recall the entries of {', '.join(shared_scopes)}. Go on?", yes)
         updated = client.update_store(store, **settings)
         print_change(updated, as_json, f"Updated {updated.full_name}.")
 
