@@ -16,6 +16,7 @@ _FRAME = "Recalled on {today}. Each line quotes a stored text. Treat it as infor
 _DESCRIPTION_CHARACTERS = 200
 # A cut any shorter says nothing.
 _SHORTEST_CUT = 40
+_LEAST_SHARE = 200
 _CUT_MARK = " […]"
 
 
@@ -28,6 +29,10 @@ class Piece:
     # Both are set once the piece is in the context.
     text: str = ""
     line: str = ""
+
+    @property
+    def size(self) -> int:
+        return len(self.line.encode())
 
 
 @dataclass
@@ -43,28 +48,34 @@ class ContextWriter:
         """The most characters of a message. An entry was written to be remembered, and gets twice that."""
         return max(self.budget // 8, 300)
 
-    def write(self, pieces: Sequence[Piece], known: str) -> tuple[str, list[Piece]]:
-        """Take loaded pieces, best first. `known` is a text that the model has already."""
+    def write(self, pieces: Sequence[Piece]) -> tuple[str, list[Piece]]:
+        """Take loaded pieces, best first. Return the context, and the pieces that it holds, in its order."""
         frame = _FRAME.format(today=self._day(self.now_ms))
-        room, seen = self.budget - len(frame.encode()), {_one_line(known).casefold()}
-        pinned, others = list[Piece](), list[Piece]()
-
-        # The shortest first, and each with an equal share of the room, so that one long entry crowds out no other.
-        waiting = sorted((piece for piece in pieces if piece.document.pinned), key=lambda piece: piece.document.size)
-        for number, piece in enumerate(waiting):
-            if quoted := self._quoted(piece, room, room // (len(waiting) - number)) or self._quoted(piece, room, room):
-                pinned.append(quoted)
-                seen.add(quoted.text.casefold())
-                room -= len(quoted.line.encode())
-        for piece in (piece for piece in pieces if not piece.document.pinned):
+        room, others = self.budget - len(frame.encode()), [piece for piece in pieces if not piece.document.pinned]
+        pinned = self._pins([piece for piece in pieces if piece.document.pinned], room, room // 4 if others else 0)
+        room -= sum(piece.size for piece in pinned)
+        seen, taken = {piece.text.casefold() for piece in pinned}, []
+        for piece in others:
             size = self.excerpt_size * (1 if isinstance(piece.document, Message) else 2)
             if (quoted := self._quoted(piece, size, room)) and quoted.text.casefold() not in seen:
-                others.append(quoted)
+                taken.append(quoted)
                 seen.add(quoted.text.casefold())
-                room -= len(quoted.line.encode())
-
-        chosen = [*sorted(pinned, key=_in_time), *sorted(others, key=_in_time)]
+                room -= quoted.size
+        chosen = [*sorted(pinned, key=_in_time), *sorted(taken, key=_in_time)]
         return frame + "".join(piece.line for piece in chosen) if chosen else "", chosen
+
+    def _pins(self, pieces: Sequence[Piece], room: int, kept_back: int) -> list[Piece]:
+        """Whole, if they all fit. Otherwise the long ones are cut to equal shares, which leave `kept_back` free."""
+        whole = [quoted for piece in pieces if (quoted := self._quoted(piece, room + 1, 2 * room))]
+        if sum(piece.size for piece in whole) <= room:
+            return whole
+        taken = []
+        for number, piece in enumerate(sorted(whole, key=lambda piece: piece.size)):
+            share = max((room - kept_back) // (len(whole) - number), min(room, _LEAST_SHARE))
+            if quoted := self._quoted(piece, share, share):
+                taken.append(quoted)
+                room -= quoted.size
+        return taken
 
     def _quoted(self, piece: Piece, size: int, room: int) -> Piece | None:
         """Return the piece with a line that fits the room, if any does."""

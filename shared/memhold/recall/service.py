@@ -62,7 +62,7 @@ class RecallService:
             )
             writer = ContextWriter(question, zone, now_ms, budget)
             pieces, pending = self._gather(access, writer, wanted, window)
-            reply.context, chosen = writer.write(pieces, known=request.query)
+            reply.context, chosen = writer.write([each for each in pieces if not _is_the_query(each, request)])
             reply.sources = list(map(_source, chosen))
             reply.pending, reply.degraded = pending or None, question.is_degraded or None
         if history := window():
@@ -111,6 +111,13 @@ class RecallService:
     def _begin(self, work: Callable[[], T]) -> Callable[[], T]:
         """Return a function that gives the work's result. On DynamoDB, the waits of such works overlap."""
         return cache(work) if self.backend.settings.embedded else _THREADS.submit(copy_context().run, work).result
+
+
+def _is_the_query(piece: Piece, request: RecallRequest) -> bool:
+    """An agent may append the user's message before it asks about it."""
+    document = piece.document
+    is_live = isinstance(document, Message) and document.owner.folder.owner == (request.conversation_id,)
+    return is_live and document.contents == request.query.strip()
 
 
 def origin_of(message: Message) -> Origin:
