@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from memhold.wire.urls import IMPORT
-from tests.reliability.contents import BLOCKS, BRIEF, CONVERSATIONS, LARGE, entries_of, message
+from tests.reliability.contents import BLOCKS, BRIEF, CONVERSATIONS, LARGE, SPOKEN, entries_of, message, native
 from tests.support.api import ENTRIES, STORE, STORE_NAME, STORES, TOKENS, UC
 from tests.support.seeding import bound
 
@@ -25,6 +25,8 @@ class Request:
     # Atomic for each record, not as a whole, and safe to repeat.
     bulk: bool = False
     token: str | None = "app"
+    # Sent with the id of the world's conversation.
+    in_chat: bool = False
 
     def send(self, admin, names):
         """The token is a stored one unless it is None, so that the gate makes all of its reads."""
@@ -34,7 +36,8 @@ class Request:
         if self.keyed:
             api = api.with_headers({"Idempotency-Key": "once"})
         url = self.url.format(chat=names.conversations["chat"], spare=names.tokens["spare"]["token_id"])
-        return getattr(api, self.method.lower())(url, **self.fields)
+        chat = {"conversation_id": names.conversations["chat"]} if self.in_chat else {}
+        return getattr(api, self.method.lower())(url, **self.fields, **chat)
 
 
 def _unbound(method, url, **fields):
@@ -63,6 +66,7 @@ _OLD_RECORD = {
     "record": {**_OLD, "workflow_id": "default", "conversation_id": "8", "block_id": "agent"},
     "messages": [{"role": "user", "content": "old"}],
 }
+_HEARD = {"query": SPOKEN, "top_k": 50}
 _WHOLE = {"exported_at": _THEN, "last": True}
 
 WRITES = {
@@ -71,6 +75,8 @@ WRITES = {
         "PATCH", STORE, memory_store={"history_days": 0, "trash_days": 0, "conversation_ttl_seconds": 60}
     ),
     "lengthen_retention": _unbound("PATCH", f"{STORES}/{BRIEF}", memory_store={"conversation_ttl_seconds": 10**6}),
+    "stop_indexing_messages": _unbound("PATCH", STORE, memory_store={"search_conversations": False}),
+    "stop_sharing": _unbound("PATCH", STORE, memory_store={"shared_scopes": []}),
     "delete_store": _unbound("DELETE", STORE),
     "erase_scope": _unbound("DELETE", f"{STORE}/scopes", scope="ann"),
     "change_grants": _unbound("PATCH", _GRANTS, changes=_NEW_GRANTS),
@@ -102,7 +108,7 @@ WRITES = {
     "append_large_item": Request("POST", _CHAT + "/items", {"items": [message("c", LARGE)]}, keyed=True),
     "append_many_items": Request("POST", _CHAT + "/items", {"items": [message(f"m{n}") for n in range(60)]}),
     "delete_item": Request("DELETE", _CHAT + "/items/large"),
-    "add_message": Request("POST", BLOCKS, _add("7", "more" + LARGE), keyed=True),
+    "add_message": Request("POST", BLOCKS, _add("7", "extra" + LARGE), keyed=True),
     "add_record": Request("POST", BLOCKS, _add("17", "new", blockName="Renamed")),
     "add_expiring_record": Request("POST", BLOCKS, _add("17", "new"), _BRIEF_ANN),
     "delete_record": Request("DELETE", BLOCKS, {"conversationId": "7"}),
@@ -126,6 +132,10 @@ READS = {
     "list_trash": Request("GET", f"{ENTRIES}:trash", {"view": "full"}),
     "list_versions": Request("GET", f"{ENTRIES}:history", {"path": _BIG}),
     "search": Request("POST", f"{ENTRIES}:search", {"query": "tea"}),
+    "search_messages": Request("POST", native("conversations:search"), _HEARD),
+    "search_one_conversation": Request("POST", native("conversations:search"), _HEARD, in_chat=True),
+    "recall": Request("POST", native("recall"), {"query": f"tea {SPOKEN}", "max_tokens": 10_000}),
+    "recall_history": Request("POST", native("recall"), {"max_tokens": 0, "history_tokens": 10**5}, in_chat=True),
     "get_conversation": Request("GET", _CHAT),
     "list_conversations": Request("GET", CONVERSATIONS, {"order": "asc"}),
     "list_items": Request("GET", _CHAT + "/items"),

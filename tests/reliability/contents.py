@@ -13,6 +13,8 @@ CONVERSATIONS = "/v1/conversations"
 BLOCKS = "/api/memory"
 # Too large to be stored inline, in an entry or in a log.
 LARGE = " " * 17_000
+# A word of most messages that the world holds or that a request adds, and of few enough for one reply.
+SPOKEN = "first large last hello long extra new old b c m59"
 
 
 @dataclass
@@ -27,13 +29,17 @@ def entries_of(store=STORE_NAME):
     return f"{STORES}/{store}/entries"
 
 
+def native(call, store=STORE_NAME):
+    return f"/api/memhold/v1/stores/{store}/{call}"
+
+
 def message(item_id, padding=""):
     return {"id": item_id, "role": "user", "content": item_id + padding}
 
 
 def fill(rig):
     admin = rig.api
-    admin.create_store()
+    admin.create_store(shared_scopes=["bob"])
     admin.create_store(BRIEF, history_days=0, conversation_ttl_seconds=3600)
     admin.grant("app", "ALL_PRIVILEGES", on="catalog/main")
     admin.grant("eve", "READ_MEMORY_STORE")
@@ -51,14 +57,14 @@ def fill(rig):
     ok(ann.delete(entries_of(), path="/memories/deleted"))
     soon = from_ms(rig.clock() + 3_600_000).isoformat()
     ok(ann.post(entries_of(), path="/memories/fleeting", contents="iced tea" + LARGE, expire_time=soon))
-    rig.drain()
-    # This one stays pending, so that searches and the worker find a backlog on top of a segment.
-    ok(ann.patch(entries_of(), path="/memories/small", insert={"insert_text": "mint tea"}))
-
     conversations = {}
     for api, name in ((ann, "chat"), (brief, "brief chat")):
         items = [message("first"), message("large", LARGE), message("last")]
-        conversations[name] = ok(api.post(CONVERSATIONS, external_id=name, items=items))["id"]
+        conversations[name] = ok(api.post(CONVERSATIONS, external_id=name, items=items, metadata={"to": "do"}))["id"]
+    rig.drain()
+
+    # The rest stays pending, so that searches and the worker find a backlog on top of a segment.
+    ok(ann.patch(entries_of(), path="/memories/small", insert={"insert_text": "mint tea"}))
     for api, content in ((ann, "hello"), (ann, "long" + LARGE), (brief, "hello")):
         ok(api.post(BLOCKS, conversationId="7", blockId="agent", blockName="Agent", role="user", content=content))
     # More than one transaction can delete.

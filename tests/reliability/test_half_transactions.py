@@ -7,7 +7,7 @@ import pytest
 from memhold.storage.table.base import Conflict, Delete, Put
 from tests.reliability.catalog import READS, WRITES
 from tests.reliability.depth import sample
-from tests.reliability.view import body
+from tests.reliability.view import body, message_key
 from tests.reliability.world import assert_same
 from tests.support.api import ok
 
@@ -17,12 +17,24 @@ pytestmark = pytest.mark.slow
 LISTINGS = {
     "list_entries": ("entries", lambda entry: entry["path"]),
     "search": ("results", lambda result: result["memory_entry"]["path"]),
+    "search_messages": ("results", message_key),
+    "search_one_conversation": ("results", message_key),
+    "recall": ("sources", message_key),
     "get_records": ("memories", lambda record: record["key"]),
     "get_named_records": ("memories", lambda record: record["key"]),
     "list_conversations": ("data", lambda conversation: conversation["external_id"]),
     "list_tokens": ("tokens", lambda token: token["comment"]),
     "get_grants": ("privilege_assignments", lambda grant: grant["principal"]),
 }
+SEARCHES = ["search", "search_messages", "search_one_conversation", "recall"]
+OF_MESSAGES = [
+    "append_items",
+    "update_conversation",
+    "delete_item",
+    "delete_conversation",
+    "add_record",
+    "delete_record",
+]
 
 
 class HalfCommitted:
@@ -87,7 +99,7 @@ def answer(name, response):
         return {"whole": body(response)}
     field, key = LISTINGS[name]
     # A hit may be ranked by its old words and shown with its new ones. A block's name is shared by its records.
-    return {key(each): name == "search" or {**each, "blockName": None} for each in body(response)[field]}
+    return {key(each): name in SEARCHES or {**each, "blockName": None} for each in body(response)[field]}
 
 
 @pytest.mark.parametrize("name", WRITES)
@@ -104,16 +116,17 @@ def test_reader_sees_each_thing_as_it_was_or_as_it_will_be(world, pauses, name):
             assert seen.get(key) in (before[read].get(key), after[read].get(key)), f"{read} saw only writes {shown}"
 
 
-@pytest.mark.parametrize("name", sample(WRITES, quick=12, seed="half"))
+@pytest.mark.parametrize("name", dict.fromkeys([*sample(WRITES, quick=12, seed="half"), *OF_MESSAGES]))
 def test_worker_and_caches_recover_from_seeing_half(world, pauses, name):
     cases = halves(world, name)
     wanted, after = body(world.send(READS["search"])), world.outcome()
-    for number, shown in sample(cases, quick=1, seed=name):
+    for number, shown in sample(cases, quick=3 if name in OF_MESSAGES else 1, seed=name):
         world.reset()
         world.send(WRITES[name], half := HalfCommitted(number, shown))
         pauses.on_pause = half.finish
         with world.process(half) as rig:
-            READS["search"].send(rig.api, world.names)
+            for read in ("search", "search_messages"):
+                READS[read].send(rig.api, world.names)
             rig.drain()
             half.finish()
             assert body(READS["search"].send(rig.api, world.names)) == wanted

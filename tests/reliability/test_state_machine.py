@@ -6,6 +6,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from tests.reliability.depth import depth
 from tests.reliability.machine.entries import EntryRules
 from tests.reliability.machine.histories import BlockRules, ConversationRules
+from tests.reliability.machine.recall import RecallRules
 from tests.reliability.machine.stores import StoreRules
 
 SEEDED = settings(
@@ -19,7 +20,7 @@ SEEDED = settings(
 )
 
 
-class Memhold(StoreRules, EntryRules, ConversationRules, BlockRules):
+class Memhold(StoreRules, EntryRules, ConversationRules, BlockRules, RecallRules):
     pass
 
 

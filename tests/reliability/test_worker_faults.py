@@ -25,6 +25,8 @@ CAUSES = [
     "drop_history",
     "delete_entry",
     "delete_conversation",
+    "delete_item",
+    "stop_indexing_messages",
 ]
 
 

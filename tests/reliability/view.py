@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.reliability.contents import BLOCKS, CONVERSATIONS, LARGE, entries_of
+from tests.reliability.contents import BLOCKS, CONVERSATIONS, LARGE, SPOKEN, entries_of, native
 from tests.support.api import STORES, TOKENS, UC, ok
 from tests.support.seeding import bound
 
@@ -30,7 +30,7 @@ def look(admin, names):
         seen["store", name] = store
         seen["grants", name] = _read(admin.get(f"{UC}/permissions/memory_store/{name}"))
         for listed in ok(admin.get(f"{STORES}/{name}/scopes"))["scopes"]:
-            for (kind, *key), value in _scope(bound(admin, listed["scope"], name), entries_of(name)):
+            for (kind, *key), value in _scope(bound(admin, listed["scope"], name), name):
                 seen[kind, name, listed["scope"], *key] = value
     return seen
 
@@ -39,7 +39,15 @@ def differences(found, wanted):
     return {key: (found.get(key), wanted.get(key)) for key in {*found, *wanted} if found.get(key) != wanted.get(key)}
 
 
-def _scope(api, entries):
+def message_key(found):
+    """Tell apart the results of a search in conversations, or the sources of a `recall`."""
+    return tuple(found.get(name) for name in ("scope", "path", "conversation_id", "item_id")) + (
+        () if found.get("path") else (found.get("excerpt") or found["text"],)
+    )
+
+
+def _scope(api, store):
+    entries = entries_of(store)
     for entry in _read(api.get(entries, view="full"))["entries"]:
         yield ("entry", entry["path"]), entry
         if entry["version"] > 1:
@@ -48,6 +56,10 @@ def _scope(api, entries):
         yield ("deleted", entry["path"]), entry
     for result in _read(api.post(f"{entries}:search", query="tea"))["results"]:
         yield ("found", result["memory_entry"]["path"]), result
+    for kind, only in (("heard", None), ("heard with metadata", {"metadata.to": "do"})):
+        search = api.post(native("conversations:search", store), query=SPOKEN, top_k=50, filter=only)
+        for result in _read(search)["results"]:
+            yield (kind, *message_key(result)), result["event_time"]
     listing = api.get(CONVERSATIONS)
     for conversation, shown in zip(ok(listing)["data"], body(listing)["data"], strict=True):
         items = _read(api.get(f"{CONVERSATIONS}/{conversation['id']}/items", order="asc"))

@@ -90,6 +90,11 @@ MATRIX = {
     "list_items": [Row(Reach.CONVERSATION, {READ})],
     "get_item": [Row(Reach.CONVERSATION, {READ})],
     "delete_item": [Row(Reach.CONVERSATION, {WRITE})],
+    "search_conversations": [Row(Reach.SCOPE, {READ}, {"scope": "ann", "query": "quokka"})],
+    "recall": [
+        Row(Reach.SCOPE, {READ}, {"scope": "ann", "query": "a quokka"}),
+        Row(Reach.SCOPE, {READ}, {"query": "a quokka"}, by_headers=True),
+    ],
     "add_block_memory": [Row(Reach.SCOPE, {WRITE}, {"conversationId": "c", **MESSAGE}, by_headers=True)],
     "get_block_memories": [Row(Reach.SCOPE, {READ}, by_headers=True)],
     "delete_block_memories": [Row(Reach.SCOPE, {WRITE}, {"conversationId": "c"}, by_headers=True)],

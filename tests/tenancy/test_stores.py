@@ -27,6 +27,8 @@ def test_store_is_created_read_updated_and_deleted(rig):
         "securable_type": "MEMORY_STORE",
         "history_days": 30,
         "trash_days": 7,
+        "search_conversations": True,
+        "shared_scopes": [],
     }
     updated = ok(api.patch(STORE, memory_store={"description": "second"}, update_mask="description"))
     assert updated["description"] == "second"

@@ -121,7 +121,7 @@ class Machine(RuleBasedStateMachine):
         self.rig.settle()
         self._compare(everywhere)
         rows = self.rig.all_rows()
-        assert [key for *key, data in rows if deleted & set(self.words_in(data.decode("latin-1")))] == []
+        assert {word: keys for word in deleted if (keys := self.rig.rows_holding(word))} == {}
         assert [key for *key, _ in rows if key[0].startswith(("pending#", "jobs#"))] == []
 
     def teardown(self):

@@ -58,6 +58,13 @@ class Scope:
         self.departed[path] = entry, entry.version
         return entry
 
+    def messages(self):
+        """Yield each message's conversation id, its item id or block id, its text, and the metadata that it has."""
+        for name, history in self.conversations.items():
+            yield from ((name, item_id, text, history.metadata) for item_id, text in history.texts.items())
+        for (name, block), history in self.records.items():
+            yield from ((name, block, text, {}) for text in history.texts.values())
+
     def texts(self):
         for entry in [*self.entries.values(), *(entry for _, entry, _ in self.trash)]:
             yield from entry.versions().values()
@@ -70,6 +77,8 @@ class Store:
     history_days: int = 30
     conversation_ttl_seconds: int | None = None
     scopes: dict = field(default_factory=lambda: defaultdict(Scope))
+    search_conversations: bool = True
+    shared_scopes: list = field(default_factory=list)
     readers: set = field(default_factory=set)
 
     def forget_expired(self, now):
