@@ -109,6 +109,7 @@ def test_timestamps_are_shown_on_request(api, rig):
     rig.clock.skip(5)
     add(api, "c")
     [record] = records(api, timestamps=True)
+    assert record.pop("eventTimes")[1] == record["updateTime"]
     assert record.pop("updateTime") > record.pop("createTime")
     assert [record] == records(api)
 

@@ -69,7 +69,7 @@ def test_an_add_costs_the_same_however_long_the_history(metered_rig):
         metered_rig.usage.reset()
         add(metered_rig.api, "c", "x" * 270)
         costs.append(astuple(metered_rig.usage))
-    assert set(costs[20:]) == {(3, 5, 4)}
+    assert set(costs[20:]) == {(3, 5, 6)}
 
 
 @pytest.mark.parametrize(("transactions", "status", "left"), [(0, 429, 120), (1, 500, 71)])

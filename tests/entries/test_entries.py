@@ -23,6 +23,9 @@ def test_entry_is_created_read_updated_and_deleted(api, contents):
         "create_time": "",
         "update_time": "",
         "version": 1,
+        "metadata": {},
+        "pinned": False,
+        "event_time": created["create_time"],
     }
     updated = ok(api.patch(ENTRIES, scope="ann", path=PATH, insert={"insert_text": "and jam"}))
     assert (updated["contents"], updated["description"], updated["version"]) == (f"{contents}\nand jam", "drink", 2)

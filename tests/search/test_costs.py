@@ -6,6 +6,7 @@ from statistics import mean
 import pytest
 
 from memhold.runtime.wiring import Services
+from memhold.search.asking import Wanted
 from memhold.tenancy.identity import Caller
 from memhold.tenancy.privileges import Privilege
 from tests.search.support import found, save, save_all
@@ -57,7 +58,9 @@ def test_a_search_of_10_000_entries_keeps_to_its_round_trips_and_units(metered_r
     def search():
         usage.reset()
         access = services.gate.open_scope(caller, STORE_NAME, "ann", Privilege.READ)
-        assert len(services.search.find(access, prose.words(6), None, None)) == 10
+        assert (
+            len(services.searches.entries(access.space, services.searches.ask(prose.words(6)), Wanted(10)).hits) == 10
+        )
         return usage
 
     search()

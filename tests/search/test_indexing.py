@@ -10,6 +10,7 @@ import pytest
 
 from memhold.deadlines import Deadline
 from memhold.entries.keys import entry_key
+from memhold.search.asking import Wanted
 from memhold.search.index.jobs import TidyIndex
 from memhold.storage import markers as pending
 from memhold.storage.table.base import Conflict
@@ -119,25 +120,28 @@ def test_an_indexer_overtaken_at_any_point_never_commits_older_text(rig, api):
         assert_clean(rig)
 
 
+def texts_found(backend, space, query):
+    search = search_of(backend)
+    return [hit.document.contents for hit in search.find(space, search.ask(query), Wanted(10)).hits]
+
+
 def test_a_search_overtaken_by_a_merge_at_any_point_is_right(rig, api):
     for backend, space in each_call(rig, api, lambda: index_and_scrub(rig.backend, space_of(rig))):
-        hits = search_of(backend).engine.finder.find(space, "walrus stale erased", "", 10)
-        assert sorted(entry.contents for entry, _ in hits) == ["walrus added", "walrus fresh", "walrus kept"]
+        hits = texts_found(backend, space, "walrus stale erased")
+        assert sorted(hits) == ["walrus added", "walrus fresh", "walrus kept"]
 
 
 def test_a_write_that_is_indexed_during_a_search_is_never_missed(rig, api):
     # A new scope each time: with no segment to be merged away, nothing makes the search start again.
     for number in range(4):
         save(api, "note", "walrus", scope=f"user{number}")
-        finder = search_of(another_process(rig, AtCall(number, rig.drain))).engine.finder
-        assert len(finder.find(space_of(rig, f"user{number}"), "walrus", "", 10)) == 1
+        backend = another_process(rig, AtCall(number, rig.drain))
+        assert texts_found(backend, space_of(rig, f"user{number}"), "walrus") == ["walrus"]
 
 
 def test_a_winner_that_is_rewritten_during_the_search_is_not_returned_for_its_old_words(rig, api):
     for backend, space in each_call(rig, api, lambda: save(api, "edited", "something else")):
-        assert all(
-            "fresh" in entry.contents for entry, _ in search_of(backend).engine.finder.find(space, "fresh", "", 10)
-        )
+        assert all("fresh" in text for text in texts_found(backend, space, "fresh"))
 
 
 def test_a_scope_erased_at_any_point_of_indexing_leaves_no_index_row(rig, api):

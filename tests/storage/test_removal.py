@@ -26,6 +26,14 @@ def seed(api, word, scope="ann"):
     return chat
 
 
+def assert_leaves(rig, word):
+    """The main table has lost it already. The index loses it at its next scrub, within 13 hours."""
+    assert all(partition.endswith("~m") and sort.startswith("s#") for partition, sort in rig.rows_holding(word))
+    rig.clock.skip(13 * HOUR)
+    rig.drain()
+    assert rig.rows_holding(word) == []
+
+
 def set_ttl(api, seconds):
     ok(api.patch(STORE, memory_store={"conversation_ttl_seconds": seconds}))
 
@@ -65,7 +73,7 @@ def test_a_deleted_conversation_or_record_leaves_nothing_and_its_successor_is_sp
         ok(ann.delete(MEMORY, conversationId=conversation))
     add(ann, "again", "new" + LARGE)
     rig.drain()
-    assert rig.rows_holding("plum") == []
+    assert_leaves(rig, "plum")
     # The receipt of its create holds its id for a day.
     assert [partition.partition("#")[0] for partition, _ in rig.rows_holding(doomed.id)] == ["requests"]
     rig.settle()
@@ -130,7 +138,7 @@ def test_expiry_counts_from_the_last_write_and_hides_at_once(api, ann, rig):
     refused(api.post(chat.items_url, items=said("late")), 404)
     assert rig.rows_holding("plum")
     rig.drain()
-    assert rig.rows_holding("plum") == []
+    assert_leaves(rig, "plum")
 
 
 def test_what_has_expired_is_not_extended_or_counted(api, ann, rig):
@@ -160,7 +168,7 @@ def test_a_new_ttl_governs_what_is_already_stored(api, ann, rig):
     assert is_readable(ann, recent, "pear")
     rig.clock.skip(HOUR + 1)
     rig.drain()
-    assert rig.rows_holding("pear") == []
+    assert_leaves(rig, "pear")
 
 
 @pytest.mark.parametrize("longer", [None, 1000 * HOUR])
@@ -190,7 +198,7 @@ def test_a_repair_removes_what_lost_timers_left(api, rig):
     for space in rig.worker.spaces():
         rig.worker.repair(space)
     rig.drain()
-    assert rig.rows_holding("plum") == []
+    assert_leaves(rig, "plum")
 
 
 def test_the_embedded_servers_files_lose_a_deleted_items_text(server, store_name):
