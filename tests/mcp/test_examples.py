@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from agents.mcp import MCPUtil
 
-from tests.support.mcp import TOOLS, connect
+from tests.mcp.support import TOOLS
+from tests.support.mcp import connect
 from tests.support.processes import ROOT
 
 pytestmark = pytest.mark.anyio

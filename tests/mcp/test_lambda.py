@@ -10,11 +10,13 @@ from mangum import Mangum
 
 from memhold.api.families import endpoints
 from memhold.api.http.app import create_app
+from memhold.api.mcp.models import MAX_RECALL_TOKENS
 from memhold.api.mcp.tools import LIST_PAGE, SEARCH_CHARACTERS
 from memhold.entries.edits import MAX_CONTENTS_BYTES
 from memhold.runtime.wiring import Services
 from memhold.search.models import MAX_TOP_K
 from memhold.wire.fields import MAX_DESCRIPTION_CHARACTERS
+from tests.recall.support import append, start, user
 from tests.support.api import STORE_NAME
 from tests.support.mcp import VERSIONS, message
 
@@ -79,6 +81,25 @@ def test_costliest_replies_fit(api, invoke):
         assert len(listed["memories"]) == LIST_PAGE
         assert sum("contents" in result for result in found["results"]) == MAX_TOP_K
         assert len(got["contents"]) == MAX_CONTENTS_BYTES
+
+
+def test_costliest_replies_with_metadata_fit(api, invoke):
+    attributes = {"description": "😀" * MAX_DESCRIPTION_CHARACTERS, "metadata": {"a": "\x7f" * 4000}, "pinned": True}
+    for number in range(LIST_PAGE):
+        api.save(f"/memories/{number:02}".ljust(1024, '"'), "tea " + "😀" * 1000, **attributes)
+    append(api, start(api), *(user(f"tea {number} " + "😀" * 1000) for number in range(MAX_TOP_K)))
+
+    def result(tool, **arguments):
+        return invoke(tool, arguments)["result"]["structuredContent"]
+
+    first = result("list_memories")
+    second = result("list_memories", page_token=first["next_page_token"])
+    assert [memory["metadata"] for memory in first["memories"] + second["memories"]] == [
+        attributes["metadata"]
+    ] * LIST_PAGE
+    for search in ("search_memory", "search_conversations"):
+        assert len(result(search, query="tea", top_k=MAX_TOP_K)["results"]) == MAX_TOP_K
+    assert result("recall", query="tea", max_tokens=MAX_RECALL_TOKENS)["context"]
 
 
 def test_id_too_long_to_repeat_is_refused_before_the_write(api, invoke):

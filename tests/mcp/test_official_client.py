@@ -7,8 +7,9 @@ import anyio
 import pytest
 from mcp import MCPError
 
+from tests.mcp.support import TOOLS
 from tests.support.api import STORES, Api, ok
-from tests.support.mcp import TOOLS, connect
+from tests.support.mcp import connect
 
 pytestmark = pytest.mark.anyio
 
@@ -53,6 +54,21 @@ async def test_client_lists_and_calls_every_tool(server, store_name, admin, mode
         assert await data(client, "list_memories") == {"memories": []}
 
 
+async def test_client_recalls_and_searches_conversations(server, store_name, admin):
+    ann, said = admin.mint(memory_store=store_name, scope="ann"), "2024-05-01T23:30:00Z"
+    items = [{"role": "user", "content": "I want a refund."}, {"role": "assistant", "content": "The refund is sent."}]
+    chat = ok(ann.post("/v1/conversations", items=items, event_time=said))["id"]
+    async with connect(f"{server.url}/mcp", ann.headers) as client:
+        await data(client, "save_memory", path="/memories/a", contents="Swedish", pinned=True, metadata='{"a": 1}')
+        assert (await data(client, "get_memory", path="/memories/a"))["metadata"] == {"a": 1}
+        context = (await data(client, "recall", query="My refund?", time_zone="Asia/Tokyo"))["context"]
+        assert "Swedish" in context and "2024-05-02 user: I want a refund." in context
+        assert await data(client, "recall", query="My refund?", max_tokens=0) == {"context": ""}
+        assert "Swedish" not in (await data(client, "recall", query="refund", filter='{"role": "user"}'))["context"]
+        [found] = (await data(client, "search_conversations", query="refund", filter='{"role": "user"}'))["results"]
+        assert (found["conversation_id"], found["event_time"], found["excerpt"]) == (chat, said, "I want a refund.")
+
+
 async def test_unknown_tool_is_answered_with_the_known_ones(server, admin):
     async with connect(f"{server.url}/mcp", admin.headers) as client:
         with pytest.raises(MCPError, match="save_memory"):
@@ -82,13 +98,17 @@ async def test_bound_token_reaches_no_other_user_through_any_argument(server, st
     entries, secret = f"{STORES}/{store_name}/entries", "/memories/secret.md"
     for path in (secret, "/memories/zebra.md"):
         ok(admin.post(entries, scope="bob", path=path, contents="classified walrus", description="classified"))
+    bob = admin.mint(memory_store=store_name, scope="bob")
+    ok(bob.post("/v1/conversations", items=[{"role": "user", "content": "classified walrus"}]))
     before = ok(admin.get(entries, scope="bob", view="full"))
     bobs_page = ok(admin.get(entries, scope="bob", page_size=1))["next_page_token"]
     ok(admin.post(entries, scope="ann", path="/memories/own.md", contents="harmless walrus"))
 
     edit = {"replace_all": {"contents": "overwritten"}}
     usual = {
+        "recall": {"query": "walrus"},
         "search_memory": {"query": "walrus"},
+        "search_conversations": {"query": "walrus"},
         "list_memories": {},
         "get_memory": {"path": secret},
         "save_memory": {"path": "/memories/planted.md", "contents": "planted"},

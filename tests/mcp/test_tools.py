@@ -5,6 +5,7 @@ import json
 import pytest
 
 from memhold.api.mcp.tools import LIST_PAGE, SEARCH_CHARACTERS
+from tests.mcp.support import READING_TOOLS
 from tests.support.api import STORE_NAME
 from tests.support.mcp import call, failure, send
 
@@ -20,7 +21,9 @@ def ann(api):
 def test_schemas_are_plain_and_describe_every_argument(ann):
     tools = {tool["name"]: tool for tool in send(ann, "tools/list").json()["result"]["tools"]}
     assert {name: tool["inputSchema"].get("required", []) for name, tool in tools.items()} == {
+        "recall": ["query"],
         "search_memory": ["query"],
+        "search_conversations": ["query"],
         "list_memories": [],
         "get_memory": ["path"],
         "save_memory": ["path", "contents"],
@@ -32,7 +35,7 @@ def test_schemas_are_plain_and_describe_every_argument(ann):
         assert all(
             argument["description"] and argument["type"] for argument in tool["inputSchema"]["properties"].values()
         )
-    assert [name for name, tool in tools.items() if tool["annotations"]["readOnlyHint"]] == list(tools)[:3]
+    assert [name for name, tool in tools.items() if tool["annotations"]["readOnlyHint"]] == READING_TOOLS
 
 
 @pytest.mark.parametrize(
@@ -54,6 +57,13 @@ def test_schemas_are_plain_and_describe_every_argument(ann):
             ["at most one of"],
         ),
         ("search_memory", {"query": "tea", "top_k": "many"}, ["top_k must"]),
+        ("list_memories", {"filter": "tags = a"}, ["filter must be a JSON object"]),
+        ("search_memory", {"query": "tea", "filter": '{"tags": "a"}'}, ["metadata.KEY"]),
+        ("update_memory", {"path": PATH, "metadata": "[1]"}, ["metadata must be a JSON object"]),
+        ("update_memory", {"path": PATH, "metadata": '{"a": {}}'}, ["metadata must hold only"]),
+        ("update_memory", {"path": PATH, "event_time": "yesterday"}, ["event_time must"]),
+        ("recall", {"query": "tea", "time_zone": "Mars"}, ["time_zone must", "Europe/Paris"]),
+        ("recall", {"query": "tea", "max_tokens": 10**5}, ["max_tokens must"]),
         ("list_memories", {"page_token": "2"}, ["start again without it"]),
         *(("delete_memory", {"path": root}, ["path must"]) for root in ("/memories", "/memories/", "/memories/.", "")),
     ],
@@ -74,6 +84,22 @@ def test_text_that_looks_like_json_stays_text(ann):
     for number, contents in enumerate(["null", '{"a": 1}', "[1]", "7"]):
         call(ann, "save_memory", path=f"/memories/{number}", contents=contents)
         assert call(ann, "get_memory", path=f"/memories/{number}")["contents"] == contents
+
+
+@pytest.mark.parametrize("written", [json.dumps, dict])
+def test_attributes_are_saved_kept_read_back_and_filtered_on(ann, written):
+    path, tags = "/memories/trip.md", {"tags": ["travel"]}
+    attributes = {"metadata": tags, "event_time": "2024-05-01T00:00:00Z", "pinned": True}
+    call(ann, "save_memory", path=path, contents="Tea in Oslo", **attributes | {"metadata": written(tags)})
+    call(ann, "update_memory", path=path, insert={"insert_text": "Bergen"}, **dict.fromkeys(attributes))
+    travel = written({"metadata.tags": "travel"})
+    (listed,) = call(ann, "list_memories", filter=travel)["memories"]
+    (found,) = call(ann, "search_memory", query="tea", filter=travel)["results"]
+    for memory in (listed, found, call(ann, "get_memory", path=path)):
+        assert {name: memory[name] for name in attributes} == attributes
+    call(ann, "update_memory", path=path, pinned=False)
+    call(ann, "update_memory", path=path, metadata=written({}))
+    assert not {"pinned", "metadata"} & set(call(ann, "get_memory", path=path))
 
 
 def test_update_keeps_the_expiry(api, ann):

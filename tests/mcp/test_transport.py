@@ -6,8 +6,9 @@ import pytest
 
 from memhold.storage.table.sqlite import SqliteTable
 from memhold.wire.fields import MAX_BODY_BYTES
+from tests.mcp.support import READING_TOOLS, TOOLS
 from tests.support.api import STORE_NAME, TOKENS, ok, refused
-from tests.support.mcp import TOOLS, VERSIONS, call, failure, message, send
+from tests.support.mcp import VERSIONS, call, failure, message, send
 
 
 @pytest.fixture
@@ -109,4 +110,4 @@ def test_page_of_another_origin_is_refused(api, origin, host, status):
 
 def test_read_only_token_is_offered_no_tool_that_writes(api):
     tools = send(api.mint(read_only=True), "tools/list").json()["result"]["tools"]
-    assert [tool["name"] for tool in tools] == ["search_memory", "list_memories", "get_memory"]
+    assert [tool["name"] for tool in tools] == READING_TOOLS

@@ -93,4 +93,4 @@ class Services:
     def memory_tools(self) -> "MemoryTools":
         from memhold.api.mcp.tools import MemoryTools
 
-        return MemoryTools(self.gate, self.entry_reader, self.entry_writer, self.searches)
+        return MemoryTools(self.gate, self.entry_reader, self.entry_writer, self.searches, self.recaller)
