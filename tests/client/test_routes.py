@@ -144,6 +144,32 @@ def test_conversations(client):
         client.get_conversation(chat.id)
 
 
+def test_recall_and_the_search_in_conversations(client):
+    ann, may = client.bind(store=STORE, scope="ann"), datetime(2024, 5, 1, tzinfo=UTC)
+    old = ann.create_conversation(items=[{"role": "user", "content": "I want a refund."}], event_time=may)
+    new = ann.create_conversation(items=[{"role": "user", "content": "Any news?"}])
+    assert [time for _, time in ann.list_timed_items(old.id)] == [may]
+    assert [found.preview for found in ann.list_conversations(order_by="activity")] == ["Any news?", "I want a refund."]
+    (found,) = ann.search_conversations("refund", mode="keyword", filter={"event_time": {"$lte": may}})
+    assert (found.conversation_id, found.event_time) == (old.id, may)
+    assert ann.search_conversations("refund", conversation_id=new.id, mode="keyword") == []
+    client.update_store(STORE, shared_scopes=["org"])
+    client.create_entry(STORE, A, "Be brief.", scope="org", pinned=True)
+    recalled = ann.recall("My refund?", conversation_id=new.id, history_tokens=200)
+    assert [source.text for source in recalled.sources] == ["Be brief.", "I want a refund."]
+    assert [item["content"][0]["text"] for item in recalled.items] == ["Any news?"]
+
+
+def test_metadata_and_filters(client):
+    ann, may = client.bind(store=STORE, scope="ann"), datetime(2024, 5, 1, tzinfo=UTC)
+    ann.create_entry(A, "tea", metadata={"tags": ["a & b"]}, event_time=may)
+    ann.create_entry(B, "tea")
+    for wanted in ({"metadata.tags": "a & b"}, {"event_time": may}):
+        assert [entry.path for entry in ann.list_entries(filter=wanted)] == [A]
+        assert [found.memory_entry.path for found in ann.search_entries("tea", filter=wanted)] == [A]
+    assert ann.update_entry(A, event_time=None).event_time > may
+
+
 def test_block_memory(client):
     ann = client.bind(store=STORE, scope="ann")
     for conversation, text in (("7", "a"), ("7", "b"), ("17", "c")):
