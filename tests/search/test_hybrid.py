@@ -11,6 +11,7 @@ from urllib3 import HTTPResponse
 
 from memhold.search.embedding import bedrock
 from memhold.storage.backend import Backend
+from tests.recall.support import NATIVE, append, recall, recalled, start, user
 from tests.search.support import delete, found, manifest, markers, save, save_all
 from tests.support.api import ok
 from tests.support.processes import wait_until
@@ -67,6 +68,23 @@ def test_meaning_finds_an_entry_that_shares_no_word_with_the_query(rig, api):
     assert found(api, "48213")[0] == "order"
     delete(api, "diet")
     assert found(api, "what does she eat?") == []
+
+
+def test_messages_are_found_by_meaning_and_the_reply_says_when_they_are_not(rig, api, service):
+    def reply(**fields):
+        return ok(api.post(f"{NATIVE}/conversations:search", scope="ann", query="what does she eat?", **fields))
+
+    append(api, start(api, "I am vegetarian", metadata={"a": "b"}), *(user(f"other {n}") for n in range(60)))
+    assert reply() == {"results": [], "pending": 61}
+    rig.drain()
+    assert (
+        [each["excerpt"] for each in reply()["results"]] == recalled(api, "what does she eat?") == ["I am vegetarian"]
+    )
+    assert "pending" not in reply()
+    assert reply(mode="keyword") == {"results": []}
+    service.down = True
+    assert reply() == {"results": [], "degraded": True}
+    assert recall(api, "vegetarian")["degraded"] is True
 
 
 def test_a_search_just_before_the_markers_go_does_not_hide_the_new_vectors(rig, api):

@@ -9,6 +9,7 @@ import pytest
 from memhold.runtime.lambda_runtime import InvocationFailed
 from memhold.storage.table import dynamodb
 from memhold.storage.table.base import Throttled
+from tests.recall.support import recall, recalled, said, start
 from tests.support import mcp
 from tests.support.api import ENTRIES, STORE, STORE_NAME, STORES, ok, refused
 from tests.support.deployment import as_delivered, sample
@@ -26,6 +27,12 @@ def fail_with(error, monkeypatch):
 
 def metric(functions, name):
     return sum(sum(line[name]) for line in functions.log_lines() if "_aws" in line and name in line)
+
+
+def test_what_one_function_appends_another_recalls(stack):
+    chat = start(stack.api, "I asked for a refund")
+    assert said(stack.api, "refund") == recalled(stack.api, "refund") == ["I asked for a refund"]
+    assert len(recall(stack.api, "refund", conversation_id=chat, history_tokens=100)["items"]) == 1
 
 
 def test_path_is_decoded_once(stack):
