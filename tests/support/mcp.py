@@ -8,7 +8,6 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types.version import KNOWN_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 VERSIONS = KNOWN_PROTOCOL_VERSIONS
-TOOLS = ["search_memory", "list_memories", "get_memory", "save_memory", "update_memory", "delete_memory"]
 
 
 @asynccontextmanager

@@ -114,6 +114,8 @@ MATRIX = {
     "import_part": [Row(Reach.SCOPE, {MANAGE, WRITE}, {"scope": "ann", "upload_id": "u", "number": 0, "data": "e30="})],
     "serve_mcp": [
         Row(Reach.SCOPE, {READ}, tool("search_memory", query="quokka"), by_headers=True),
+        Row(Reach.SCOPE, {READ}, tool("recall", query="Which quokka?"), by_headers=True),
+        Row(Reach.SCOPE, {READ}, tool("search_conversations", query="quokka"), by_headers=True),
         Row(Reach.SCOPE, {READ}, tool("list_memories"), by_headers=True),
         Row(Reach.SCOPE, {READ}, tool("get_memory", path="/memories/a"), by_headers=True),
         Row(Reach.SCOPE, {WRITE}, tool("save_memory", path="/memories/b", contents="x"), by_headers=True),
