@@ -1,11 +1,14 @@
-"""The Agents SDK's stock session against a real server. `make test-oldest-agents` runs this with openai-agents 0.20."""
+"""The SDK's session and Memhold's on a real server. `make test-oldest-agents` runs this with openai-agents 0.20."""
 
 import asyncio
 import json
 
 import openai
-from agents import Agent, OpenAIConversationsSession, OpenAIResponsesModel, RunConfig, Runner, function_tool
+from agents import Agent, Model, OpenAIConversationsSession, OpenAIResponsesModel, RunConfig, Runner, function_tool
+from openai.types.responses import Response, ResponseCompletedEvent
 
+from memhold.client import AsyncMemoryClient
+from memhold.integrations.openai_agents import MemholdSession
 from tests.support.api import STORE_NAME, TOKENS, Api, ok
 from tests.support.histories import said, texts_of
 from tests.support.processes import run_server
@@ -95,3 +98,62 @@ def test_a_runner_remembers_tool_calls_across_turns_and_a_restart(tmp_path):
         ("assistant", "Yes, take one."),
         ("user", "Which city was that?"),
     ]
+
+
+def test_memholds_session_shows_the_model_a_window_and_context_that_it_never_stores(server, store_name):
+    async def talk(model):
+        async with (
+            AsyncMemoryClient(server.url, bound_token(server, store_name)) as memory,
+            openai.AsyncOpenAI(base_url=model.environment["OPENAI_BASE_URL"], api_key="unused") as inference,
+        ):
+            agent = Agent(name="Helper", model=OpenAIResponsesModel("scripted", inference), tools=[weather])
+            session = MemholdSession("chat", memory.bind(store=store_name), history_tokens=60)
+            config = RunConfig(call_model_input_filter=session.recall_filter(), tracing_disabled=True)
+            for text in ("I live in Oslo.", "Is it raining where I live?"):
+                await Runner.run(agent, text, session=session, run_config=config)
+            return await MemholdSession("chat", memory).get_items()
+
+    with scripted_model("Noted.", ("weather", {"city": "Oslo"}), "It rains.") as model:
+        stored = [gist(item) for item in asyncio.run(talk(model))]
+
+    assert stored == [
+        ("user", "I live in Oslo."),
+        ("assistant", "Noted."),
+        ("user", "Is it raining where I live?"),
+        ("function_call", "call_1", {"city": "Oslo"}),
+        ("function_call_output", "call_1", "Rain in Oslo"),
+        ("assistant", "It rains."),
+    ]
+    first, second, third = ([gist(item) for item in request["input"]] for request in model.requests)
+    context = second[1]
+    assert "user: I live in Oslo." in context[1]
+    assert (first, second, third) == (stored[:1], [stored[1], context, stored[2]], [stored[1], context, *stored[2:5]])
+
+
+class StreamingModel(Model):
+    get_response = None
+
+    async def stream_response(self, system_instructions, input, *arguments, **options):
+        self.input = input
+        parts = [{"type": "output_text", "text": "Oslo.", "annotations": []}]
+        message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": parts}
+        response = Response.construct(id="resp_1", status="completed", output=[message])
+        yield ResponseCompletedEvent(type="response.completed", response=response, sequence_number=0)
+
+
+def test_a_streamed_run_does_not_store_the_context_either(server, store_name):
+    async def talk():
+        async with AsyncMemoryClient(server.url, server.token) as memory:
+            earlier, session = (MemholdSession(chat, memory, store=store_name, scope="ann") for chat in "ab")
+            await earlier.add_items(said("I live in Oslo."))
+            config = RunConfig(call_model_input_filter=session.recall_filter(), tracing_disabled=True)
+            run = Runner.run_streamed(
+                Agent("Helper", model=model), "Where do I live?", session=session, run_config=config
+            )
+            async for _ in run.stream_events():
+                pass
+            return await session.get_items()
+
+    model = StreamingModel()
+    assert [gist(item) for item in asyncio.run(talk())] == [("user", "Where do I live?"), ("assistant", "Oslo.")]
+    assert "user: I live in Oslo." in model.input[0]["content"]

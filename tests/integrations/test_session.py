@@ -171,6 +171,16 @@ def test_one_session_serves_an_app_that_starts_an_event_loop_for_each_turn(serve
     assert asyncio.run(session.get_items()) == messages(2)
 
 
+@pytest.mark.filterwarnings("ignore:asynchronous generator .* was scheduled after loop.shutdown_asyncgens")
+def test_one_session_serves_run_sync_on_the_loop_that_it_reuses(server, store_name):
+    session = MemholdSession("chat", AsyncMemoryClient(server.url, server.token), store=store_name, scope="ann")
+    model = ScriptedModel([[assistant_message("One.")], [assistant_message("Two.")]])
+    with asyncio.Runner():
+        for question in ("First?", "Second?"):
+            Runner.run_sync(Agent("counter", model=model), question, session=session)
+    assert len(model.calls[-1].input) == 3
+
+
 def test_calls_may_overlap_in_each_of_several_event_loops(server, store_name):
     session = MemholdSession("chat", AsyncMemoryClient(server.url, server.token), store=store_name, scope="ann")
 

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from agents import SessionSettings, TResponseInputItem
@@ -14,6 +16,8 @@ from memhold.client.calls import limits, to_json
 from memhold.errors import InvalidParameter, NotFound
 from memhold.integrations import session_pieces as pieces
 from memhold.integrations.session_items import from_stored, to_stored
+from memhold.integrations.session_recall import RecallFilter
+from memhold.recall.models import MAX_HISTORY_TOKENS, TOKEN_BYTES, Recalled
 from memhold.wire.fields import MAX_BODY_BYTES
 
 T = TypeVar("T")
@@ -25,7 +29,8 @@ _ROOM_BYTES = 300
 class MemholdSession(SessionABC):
     """The conversation that `session_id`, an id of the app's own, names in one user's scope.
 
-    `store` and `scope` may be left out where the token or `client.bind` supplies them.
+    `store` and `scope` may be left out where the token or `client.bind` supplies them. With `history_tokens`, a run
+    loads only the newest items that fit that budget. That and `recall_filter` need the store from `store` or `bind`.
     """
 
     def __init__(
@@ -35,6 +40,7 @@ class MemholdSession(SessionABC):
         *,
         store: str | None = None,
         scope: str | None = None,
+        history_tokens: int | None = None,
         session_settings: SessionSettings | dict[str, Any] | None = None,
     ) -> None:
         if not isinstance(client, AsyncMemoryClient):
@@ -42,6 +48,9 @@ class MemholdSession(SessionABC):
         limits(session_id=session_id)
         self.session_id = session_id
         self.session_settings = coerce_session_settings(session_settings or {})
+        if history_tokens is not None and self.session_settings.limit is not None:
+            raise InvalidParameter("history_tokens", "cannot be combined with a limit in session_settings")
+        self._history_tokens = history_tokens
         self._client = client
         self._store = store
         self._scope = scope
@@ -58,9 +67,13 @@ class MemholdSession(SessionABC):
         return self._conversation_id
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        """A `limit` takes the budget's place, since the SDK reads back its latest writes by their count."""
         count = resolve_session_limit(limit, self.session_settings)
 
         async def read(conversation: str) -> list[TResponseInputItem]:
+            if count is None and self._history_tokens is not None:
+                window = (await self._recall(conversation, "", max_tokens=0)).items or []
+                return [cast(TResponseInputItem, from_stored(item)) for item in window if item["type"] != pieces.PIECE]
             stored = await self._newest(conversation, count) if count is None or count > 0 else {}
             return [await self._as_added(conversation, item, stored) for item in _without_pieces(stored)]
 
@@ -96,6 +109,45 @@ class MemholdSession(SessionABC):
     async def clear_session(self) -> None:
         await self._in_conversation(self._client.delete_conversation)
         self._conversation_id = None
+
+    def recall_filter(
+        self,
+        *,
+        max_tokens: int | None = None,
+        filter: Mapping[str, Any] | None = None,
+        min_relevance: float | None = None,
+        as_of: datetime | None = None,
+        time_zone: str | None = None,
+    ) -> RecallFilter:
+        """Return a `call_model_input_filter` that shows the model what is recalled for the user's message.
+
+        The arguments are those of `recall`. The context is never stored.
+        """
+        options: dict[str, Any] = {"max_tokens": max_tokens, "filter": filter, "min_relevance": min_relevance}
+        options |= {"as_of": as_of, "time_zone": time_zone}
+
+        async def context_for(query: str) -> str:
+            return (await self._in_conversation(partial(self._recall, query=query, **options))).context
+
+        return RecallFilter(context_for)
+
+    async def _recall(self, conversation: str, query: str, **options: Any) -> Recalled:
+        """The window is asked for even where only the context is used, so that the context does not repeat it."""
+        loads_everything = self._history_tokens is None and resolve_session_limit(None, self.session_settings) is None
+        tokens = MAX_HISTORY_TOKENS if loads_everything else self._history_tokens
+        options |= {"scope": self._scope, "conversation_id": conversation}
+        if not (store := self._store or self._client.bound_store):
+            raise InvalidParameter(
+                "store", "must be given to MemholdSession, or be set by bind, for a budget or recall"
+            )
+        while True:
+            recalled = await self._client.recall(store, query, history_tokens=tokens, **options)
+            # The server counts a huge item as its small stand-in. Asked for less, it ends the window after that item,
+            # and leaves out with it the calls and outputs that cannot stand alone.
+            newer = pieces.after_last_stand_in(recalled.items or [])
+            if newer is None or not tokens or loads_everything:
+                return recalled
+            tokens = min(len(to_json("items", newer)) // TOKEN_BYTES + 1, tokens - 1)
 
     async def _in_conversation(self, work: Callable[[str], Awaitable[T]]) -> T:
         # A lock belongs to one event loop, and an app that calls `asyncio.run` for each turn has many.

@@ -27,5 +27,11 @@ def piece_ids(item: Mapping[str, Any]) -> list[str]:
     return list(item["pieces"]) if item.get("type") == STAND_IN else []
 
 
+def after_last_stand_in(items: Sequence[Mapping[str, Any]]) -> Sequence[Mapping[str, Any]] | None:
+    """Return None if there is no stand-in."""
+    places = [number for number, item in enumerate(items) if item.get("type") == STAND_IN]
+    return items[places[-1] + 1 :] if places else None
+
+
 def join(pieces: Sequence[Mapping[str, Any]]) -> Any:
     return json.loads("".join(piece["text"] for piece in pieces))
