@@ -1,10 +1,12 @@
 """The pages about the client, the commands and the integrations, run as printed."""
 
+import asyncio
 import os
 from contextlib import suppress
 from unittest import mock
 
 import pytest
+from agents import Runner
 from databricks.sdk import WorkspaceClient
 
 from memhold.client import MemoryClient
@@ -29,6 +31,21 @@ def client(environment):
             client.delete_store(store.full_name)
 
 
+@pytest.fixture(autouse=True)
+def a_new_loop_for_each_run_sync(monkeypatch):
+    """`run_sync` ends with `shutdown_asyncgens()` on the thread's loop, and then reuses that loop.
+
+    From then on asyncio warns of each async generator there, httpx's included, and a warning fails a test.
+    """
+    run_sync = Runner.run_sync
+
+    def in_a_new_loop(*arguments, **options):
+        with asyncio.Runner():
+            return run_sync(*arguments, **options)
+
+    monkeypatch.setattr(Runner, "run_sync", in_a_new_loop)
+
+
 def texts(request):
     return [
         item["content"] if isinstance(item["content"], str) else item["content"][0]["text"] for item in request["input"]
@@ -36,7 +53,9 @@ def texts(request):
 
 
 def test_the_guide(environment, tmp_path):
-    run_page("docs/guide.md", tmp_path, environment=environment)
+    with scripted_model("Booked.", "Done.") as model:
+        run_page("docs/guide.md", tmp_path, environment=environment | model.environment)
+    assert "I am allergic to peanuts." in texts(model.requests[-1])[0]
 
 
 def test_the_client_page(environment, tmp_path):
@@ -50,10 +69,13 @@ def test_the_command_line_page(environment, client, tmp_path):
 
 def test_the_integrations_page(environment, client, tmp_path):
     create = ("memory", {"command": "create", "path": "/memories/tea.md", "file_text": "Green."})
-    with scripted_model(create, "Noted.", "Thanks.", "1234.") as model:
+    with scripted_model(create, "Noted.", "Thanks.", "1234.", "Not yet.") as model:
         run_page("docs/integrations.md", tmp_path, environment=environment | model.environment)
     assert client.get_entry("main.default.assistant", "/memories/tea.md", scope="ann").contents == "Green."
-    assert texts(model.requests[-1]) == ["My order is 1234.", "Thanks.", "Which order was that?"]
+    assert texts(model.requests[-2]) == ["My order is 1234.", "Thanks.", "Which order was that?"]
+    context, asked = texts(model.requests[-1])
+    assert "user: My order is 1234." in context
+    assert asked == "Has my order shipped?"
 
 
 def test_the_guide_to_moving_from_databricks(environment, client, server, tmp_path):
