@@ -38,6 +38,8 @@ def rivals(name):
 def may_see_part(slow, fast):
     """A listing is no snapshot, and a call may find its scope partly erased. What is stored must still fit an order."""
     listings = [("list_versions", "delete_entry"), ("get_records", "add_record")]
+    # It finds the conversation, and then none of its messages.
+    listings += [("search_one_conversation", "delete_conversation")]
     return fast in ("delete_store", "erase_scope") or (slow, fast) in listings
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import pytest
 
+from memhold.deadlines import Deadline
 from memhold.settings import SETTLE_SECONDS
 from memhold.storage.table.base import TableError
 from tests.reliability.catalog import WRITES
@@ -63,6 +64,15 @@ def test_work_converges_whichever_call_fails(world, name):
         assert differences(found.now, wanted.now) == {}, where
         assert differences(found.later, wanted.later) == {}, where
         assert differences(found.census, wanted.census) == {}, where
+
+
+def test_messages_deleted_before_they_were_indexed_are_confirmed_gone_together(world):
+    for name in ("append_many_items", "delete_conversation"):
+        ok(world.send(WRITES[name]))
+    with world.process(recorder := Recorder()) as rig:
+        for space in list(rig.worker.spaces()):
+            rig.services.search.index_pending(space.whole.for_messages, Deadline(60))
+    assert sum(call.method == "transact" for call in recorder.calls) < 10
 
 
 def test_nothing_is_left_once_every_store_is_deleted(world):

@@ -70,6 +70,8 @@ class MessageSource:
     table: Table
     conversations: ConversationRepository
     stores: StoreRepository
+    # The log last confirmed deleted. None ever comes back, so one check serves for all of its paths.
+    _deleted: Folder | None = field(default=None, init=False)
 
     def get_many(self, space: Space, paths: Iterable[str]) -> dict[str, Message]:
         """One round trip reads the items together with their owners, without which they count as deleted."""
@@ -117,9 +119,13 @@ class MessageSource:
 
     def confirm_absent(self, space: Space, path: str) -> None:
         """Every write to a log rewrites its owner, so none is under way once a check of that row has passed."""
-        row = self.table.get(key := _owner_key(space.whole, locate(path)[0]))
+        if (folder := locate(path)[0]) == self._deleted:
+            return
+        row = self.table.get(key := _owner_key(space.whole, folder))
         self.table.transact([Check(key, row.stamp if row else ABSENT)])
-        if self.get_many(space, [path]):
+        if _owner(space.whole, folder, row) is None:
+            self._deleted = folder
+        elif self.get_many(space, [path]):
             raise Conflict("a write was only half visible")
 
     def _load(self, space: Space, messages: list[Message]) -> Iterator[Message]:

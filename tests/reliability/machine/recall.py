@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 from hypothesis.stateful import rule
 
-from tests.reliability.contents import native
+from tests.reliability.contents import BLOCKS, CONVERSATIONS, native
 from tests.reliability.machine.base import SCOPES, Machine, places
 from tests.support.api import STORES, ok
 
@@ -36,6 +36,18 @@ class RecallRules(Machine):
         query = " ".join(self._words) or "none"
         self._check_search(place, query)
         self._check_recall(place, query)
+
+    def converges(self):
+        """Few sequences delete a history after it was indexed, so each one ends with that."""
+        super().converges()
+        for place in [(name, scope) for name, store in self.stores.items() for scope in store.scopes]:
+            api, scope = self.at(place)
+            for name in scope.conversations:
+                ok(api.delete(f"{CONVERSATIONS}/{name}"))
+            for name in {name for name, _ in scope.records}:
+                ok(api.delete(BLOCKS, conversationId=name))
+            scope.conversations, scope.records = {}, {}
+        super().converges()
 
     def _check_search(self, place, query):
         api, scope = self.at(place)
