@@ -42,8 +42,8 @@ def test_calls_cost_the_same_at_twenty_items_and_at_twenty_thousand(metered_rig,
     long_ids = [item for _ in range(500) for item in long.say(*[TEXT] * 40)]
     assert len(json.dumps(short.page()["data"][0], separators=(",", ":"))) >= 300
     for leases, expected in [
-        ("live", {"list": (2, 4, 0), "get": (3, 3, 0), "append": (2, 1, 8)}),
-        ("expired", {"list": (4, 11, 0), "get": (5, 10, 0), "append": (4, 8, 8)}),
+        ("live", {"list": (2, 4, 0), "get": (3, 4, 0), "append": (2, 1, 6)}),
+        ("expired", {"list": (4, 11, 0), "get": (5, 11, 0), "append": (4, 8, 6)}),
     ]:
         assert costs(metered_rig, short, short_ids[10], leases) == expected
         assert costs(metered_rig, long, long_ids[10_000], leases) == expected
@@ -62,8 +62,8 @@ def test_a_page_does_not_pay_for_the_large_item_after_it(metered_rig, app):
     assert cost(metered_rig, lambda: chat.page(limit=1)) == (2, 2, 0)
 
 
-def test_a_cursor_costs_one_more_read(metered_rig, app):
+def test_a_cursor_costs_one_more_round_trip(metered_rig, app):
     chat = Chat(app)
     newest = chat.say(*[TEXT] * 40)[-1]
-    assert cost(metered_rig, lambda: chat.page(after=newest)) == (3, 5, 0)
+    assert cost(metered_rig, lambda: chat.page(after=newest)) == (3, 6, 0)
     assert cost(metered_rig, lambda: chat.page(after=newest), leases="expired")[0] == 5

@@ -9,9 +9,6 @@ from tests.support.meter import forget_callers
 from tests.support.rig import Rig
 
 APPENDS = 400
-OVER_TARGET = pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="each item takes 4 units: its row and its id's, in a transaction"
-)
 
 
 @pytest.fixture
@@ -60,10 +57,7 @@ def sequential_trips(rig, app, chat, query):
     return rig.usage.chain.length
 
 
-@pytest.mark.parametrize(
-    ("messages", "burst"),
-    [(1, 2), (1, 10), pytest.param(1, 1, marks=OVER_TARGET), pytest.param(2, 10, marks=OVER_TARGET)],
-)
+@pytest.mark.parametrize(("messages", "burst"), [(1, 1), (1, 10), (2, 2), (2, 10)])
 def test_an_append_costs_at_most_14_write_units_with_its_indexing(metered_rig, app, prose, messages, burst):
     """The indexer runs once after each `burst` of appends."""
     rig, chat = metered_rig, start(app)
@@ -87,11 +81,13 @@ def test_a_recall_reads_its_window_its_entries_and_a_shared_scope_at_the_same_ti
 
 
 @pytest.mark.parametrize("leases", ["live", "expired"])
-@pytest.mark.parametrize("before", ["nothing", "an append", "an indexed append"])
+@pytest.mark.parametrize("before", ["nothing", "an append", "an indexed append", "a shared write"])
 def test_a_warm_recall_takes_at_most_6_sequential_round_trips(metered_rig, app, chat, prose, worker, before, leases):
     trips = []
-    for _ in range(20):
-        if before != "nothing":
+    for number in range(20):
+        if before == "a shared write":
+            app.save(f"/memories/new-{number}", prose.entry(), scope="company")
+        elif before != "nothing":
             append(app, chat, *turn(prose))
         if before == "an indexed append":
             worker.drain()
@@ -99,3 +95,12 @@ def test_a_warm_recall_takes_at_most_6_sequential_round_trips(metered_rig, app, 
             forget_callers(metered_rig.backend)
         trips.append(sequential_trips(metered_rig, app, chat, prose.words(12)))
     assert max(trips) <= 6
+
+
+def test_a_scope_in_which_nothing_is_said_is_read_only_once(metered_rig, app):
+    append(app, start(app), *[{"type": "sealed", "data": "x" * 1000}] * 400)
+    recall(app, "tea")
+    metered_rig.drain()
+    metered_rig.usage.reset()
+    assert recall(app, "tea")["sources"] == []
+    assert metered_rig.usage.read_units < 15

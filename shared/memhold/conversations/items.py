@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -11,12 +12,13 @@ from msgspec.structs import replace
 from memhold.conversations import retries
 from memhold.conversations.access import ConversationAccess, ConversationGate
 from memhold.conversations.models import OBJECT_ID
-from memhold.conversations.normalising import already_in_conversation, new_seed, to_new_items
+from memhold.conversations.normalising import already_in_conversation, to_new_items
 from memhold.conversations.repository import ConversationRepository, Head, ItemChange
 from memhold.conversations.service import ConversationService, StoredConversation
 from memhold.errors import NotFound
 from memhold.storage.backend import Backend
 from memhold.storage.commit import Commit
+from memhold.storage.itemlog.ids import new_seed, number_in
 from memhold.storage.itemlog.reading import LogReader
 from memhold.storage.itemlog.records import StoredItem
 from memhold.storage.itemlog.writing import NewItem, needs_pack
@@ -47,21 +49,24 @@ class ItemService:
         at: int | None = None,
     ) -> list[ItemJson]:
         """All or none. `attempt` is given for a client that numbers its attempts from 0, and sends no key."""
-        seed, key = new_seed(), access.scope.request_key
-        items = to_new_items(sent, seed, repeat(at))
+        key, kept, now = access.scope.request_key, access.scope.store.retention, self.backend.clock()
         request = sent if at is None else (sent, at)
-        kept = access.scope.store.retention
-        chosen_ids = [item.id for item, fields in zip(items, sent, strict=True) if item.id == fields.get("id")]
-        this = None
-        if attempt is not None and key is None:
-            digest = short_hash([access.scope.token_id, request])[:8]
-            this = retries.Sent(digest, attempt, bytes.fromhex(seed), self.backend.clock())
+        digest = short_hash([access.scope.token_id, request])[:8] if attempt is not None and key is None else None
+
+        @cache
+        def numbered_from(first: int) -> tuple[str, list[NewItem]]:
+            return (seed := new_seed(first)), to_new_items(sent, seed, repeat(at))
 
         def write(commit: Commit, head: Head) -> list[NewItem]:
+            seed, items = numbered_from(head.log.length)
+            this = retries.Sent(digest, attempt or 0, bytes.fromhex(seed), now) if digest else None
             if this and (first := retries.first_attempt(head.sent, this)):
                 return replay(first.seed.hex())
-            # Most appends bring new ids, so the first attempt leaves that check to the transaction.
-            if checks_ids := commit.is_retry or needs_pack(items):
+            # Most appends bring new ids, so the first attempt leaves that check to the transaction. That cannot see
+            # the ids that this server made, which have no row.
+            chosen_ids = [item.id for item in items if not item.has_made_id]
+            may_be_made = any(number_in(item_id, head.log.length) is not None for item_id in chosen_ids)
+            if checks_ids := commit.is_retry or needs_pack(items) or may_be_made:
                 places = self._reader(head).places(head.log, chosen_ids)
                 for number, item in enumerate(items):
                     if item.id in places and not places[item.id].deleted:

@@ -1,21 +1,16 @@
 """Turning what a caller sends into the items that are stored. Clients replay these to a model, so little is added."""
 
-import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from memhold.conversations.item_types import PLACEHOLDER_ID, WITH_STATUS, id_prefix
 from memhold.conversations.models import OBJECT_ID
 from memhold.errors import InvalidParameter
+from memhold.storage.itemlog.ids import make_id, new_seed
 from memhold.storage.itemlog.writing import NewItem
 from memhold.wire.paging import REPLY_BUDGET
 
 _ROLES = ("user", "assistant", "system", "developer", "tool", "critic", "discriminator", "unknown")
-
-
-def new_seed() -> str:
-    """The same seed gives a batch the same ids, so a repeated request is answered without reading its items."""
-    return secrets.token_hex(23)
 
 
 def to_new_items(sent: Sequence[dict[str, Any]], seed: str, times: Iterable[int | None] = ()) -> list[NewItem]:
@@ -23,10 +18,12 @@ def to_new_items(sent: Sequence[dict[str, Any]], seed: str, times: Iterable[int 
     times = iter(times)
     items: dict[str, NewItem] = {}
     for number, fields in enumerate(sent):
-        item = _normalised(fields, f"items[{number}]", f"{seed}{number:02x}")
+        item = _normalised(fields, f"items[{number}]", seed, number)
         if item["id"] in items:
             raise already_in_conversation(number)
-        items[item["id"]] = NewItem.of(item, item["id"], next(times, None))
+        items[item["id"]] = NewItem.of(item, item["id"], next(times, None))._replace(
+            has_made_id=item["id"] != fields.get("id")
+        )
     # A body within its limit can still pass this one, since a number such as 1e15 is written back in full.
     if sum(item.cost for item in items.values()) > REPLY_BUDGET:
         raise InvalidParameter("items", f"must fit a reply of {REPLY_BUDGET:,} bytes, with their numbers written out")
@@ -47,13 +44,13 @@ def already_in_conversation(number: int) -> InvalidParameter:
     )
 
 
-def _normalised(fields: dict[str, Any], name: str, id_digits: str) -> dict[str, Any]:
+def _normalised(fields: dict[str, Any], name: str, seed: str, number: int) -> dict[str, Any]:
     kind = "message" if fields.get("type") is None else fields["type"]
     if not isinstance(kind, str) or not kind:
         raise InvalidParameter(f"{name}.type", "must be the name of an item type")
     item_id = fields.get("id")
     if item_id in (None, PLACEHOLDER_ID):
-        item_id = f"{id_prefix(kind)}_{id_digits}"
+        item_id = make_id(id_prefix(kind), seed, number)
     elif not isinstance(item_id, str) or not OBJECT_ID.fullmatch(item_id):
         raise InvalidParameter(f"{name}.id", "must be 1 to 256 letters, digits, '_' or '-'")
     item = fields | {"id": item_id, "type": kind}

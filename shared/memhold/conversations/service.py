@@ -12,11 +12,12 @@ from msgspec.structs import replace
 
 from memhold.conversations.access import ConversationAccess, ConversationGate
 from memhold.conversations.models import OBJECT_ID
-from memhold.conversations.normalising import new_seed, to_new_items
+from memhold.conversations.normalising import to_new_items
 from memhold.conversations.repository import ConversationRepository, Details, Head
 from memhold.errors import NotFound
 from memhold.storage.backend import Backend
 from memhold.storage.commit import Commit, Committer
+from memhold.storage.itemlog.ids import new_seed
 from memhold.storage.itemlog.records import Log
 from memhold.storage.receipts import Once
 from memhold.tenancy.access import ScopeAccess

@@ -88,7 +88,7 @@ class ContextWriter:
             whole = _one_line(whole)
         while True:
             text = _one_line(cut := self.question.excerpt(whole, size))
-            line = lead + text + (_CUT_MARK if len(cut) < len(whole) else "")
+            line = lead + text + (_CUT_MARK if len(cut) < len(whole.strip()) else "")
             if (excess := len(line.encode()) - room) <= 0:
                 return replace(piece, text=text, line=line) if text else None
             # In proportion, since a character takes up to four bytes.

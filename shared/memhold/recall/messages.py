@@ -114,8 +114,12 @@ class MessageSource:
             if not (store := find_store(owner.store_name)) or not store.retention.search_conversations:
                 return
             folder, items = owner.folder, LogReader(self.table, space).newest(owner.log, expected=_ROWS_PER_READ)
-            yield from filter(None, [_heading(owner, "", details)])
-            yield from filter(None, (_message(owner, folder, number, item) for number, item in items))
+            messages = filter(None, (_message(owner, folder, number, item) for number, item in items))
+            first = next(messages, None)
+            # Also for a log in which nothing is said. Then the index gets built, and no search reads that log again.
+            if details.metadata or (owner.log.length and not first):
+                yield Message(owner, HEADING, folder.path(HEADING), "", StoredItem(), "")
+            yield from chain([first], messages) if first else ()
 
     def confirm_absent(self, space: Space, path: str) -> None:
         """Every write to a log rewrites its owner, so none is under way once a check of that row has passed."""

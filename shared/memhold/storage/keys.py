@@ -5,7 +5,7 @@ pending#SPACE    time, random                 a marker: one write that the searc
 pending#SPACE~m  time, random                 the same, for the index of messages
 requests#SPACE   hash                         a receipt for an Idempotency-Key
 logs#SPACE       log, "n", number             an item, or the stub of a deleted one. Numbers have no gaps
-                 log, "i", item id            the number of the item with that id
+                 log, "i", item id            the number of the item with that id, unless the id holds it
                  log, "timer"                 fires when the log is due to expire
 jobs#SHARD       due time, name               a job
 health           trouble                      a note of something that is going wrong

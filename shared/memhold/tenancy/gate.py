@@ -62,12 +62,15 @@ class Gate:
             self._leases.wait_out()
             raise
 
-    def open_scope(self, caller: Caller, store_name: str | None, scope: str | None, *needs: Privilege) -> ScopeAccess:
-        """The binding supplies a store or scope that is None."""
+    def open_scope(
+        self, caller: Caller, store_name: str | None, scope: str | None, *needs: Privilege, with_shared: bool = False
+    ) -> ScopeAccess:
+        """The binding supplies a store or scope that is None. `with_shared` also leases the shared scopes' rows."""
         identity, store = self._read_store(caller, store_name)
         scope = identity.require_scope(scope)
         key = scope_key(store.id, scope)
-        privileges, rows = self._check(identity, store, needs, also=[key])
+        shared = [scope_key(store.id, name) for name in store.shared_scopes if with_shared and name != scope]
+        privileges, rows = self._check(identity, store, needs, also=[key, *shared])
         return ScopeAccess(
             store,
             scope,

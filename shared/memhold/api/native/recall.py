@@ -22,7 +22,7 @@ router = Router("recall")
 @router.post(f"{NATIVE}/recall")
 def recall(gate: Gate, caller: Caller, full_name: FullName, request: Recall, recaller: RecallService) -> Recalled:
     """Get the context for an agent's turn: pinned entries, and the entries and past messages that fit the query."""
-    return recaller.recall(gate.open_scope(caller, full_name, request.scope, Privilege.READ), request)
+    return recaller.recall(gate.open_scope(caller, full_name, request.scope, Privilege.READ, with_shared=True), request)
 
 
 @router.post(f"{NATIVE}/conversations:search")

@@ -38,7 +38,9 @@ class Recovery:
         marked = _paths(list(pending.markers(table, space)))
         lost = [path for path in unmarked if path not in marked]
         if lost and not self.index.read_manifest(space).manifest.is_built:
-            logger.warning("a scope's search index is missing; its %d texts are indexed again", len(lost))
+            # Messages may never have had one: 0.1.0 did not index them, and a store can turn that off.
+            log = logger.info if space.is_for_messages else logger.warning
+            log("a scope's search index is missing; its %d texts are indexed again", len(lost))
             paths = iter(lost)
             while some := list(islice(paths, _PATHS_PER_STEP)):
                 table.write_many(put=pending.marking(space, some, self.backend.clock()))

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memhold.storage.blobs import Blob, read_blobs
+from memhold.storage.itemlog.ids import number_in
 from memhold.storage.itemlog.records import Log, Pack, Place, StoredItem
 from memhold.storage.keys import item_key, place_key
 from memhold.storage.space import Space
@@ -61,8 +62,16 @@ class LogReader:
 
     def places(self, log: Log, item_ids: Iterable[str]) -> dict[str, Place]:
         keys = {item_id: place_key(self._space, log.id, item_id) for item_id in item_ids}
-        rows = self._table.get_many(keys.values()) if keys else {}
-        places = {item_id: codec.decode(rows[key].data, Place) for item_id, key in keys.items() if key in rows}
+        unpacked = log.pack.start if log.pack else log.length
+        numbers = {item_id: number for item_id in keys if (number := number_in(item_id, unpacked)) is not None}
+        hinted = {item_id: item_key(self._space, log.id, number) for item_id, number in numbers.items()}
+        rows = self._table.get_many({*keys.values(), *hinted.values()}) if keys else {}
+        if any(key not in rows for key in hinted.values()):
+            raise Conflict("the log has a gap")
+        items = {item_id: codec.decode(rows[key].data, StoredItem) for item_id, key in hinted.items()}
+        places = {name: Place(numbers[name], item.is_stub) for name, item in items.items() if item.id == name}
+        # An id that was deleted and added again has a row, which says where it is now.
+        places |= {item_id: codec.decode(rows[key].data, Place) for item_id, key in keys.items() if key in rows}
         if any(place.number >= log.length for place in places.values()):
             raise Conflict("the log has grown")
         if log.pack and keys:

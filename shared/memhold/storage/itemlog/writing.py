@@ -1,6 +1,6 @@
 """Changing logs. Each change commits together with a conditional write of the owner's row, which the caller adds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -21,7 +21,7 @@ from memhold.wire.paging import json_cost
 
 # A transaction bills each byte twice, and a blob takes more round trips.
 _INLINE_BYTES = 16 * 1024
-# Each takes two of its 100 writes, and their owner up to eight.
+# Each takes up to two of its 100 writes, and their owner up to eight.
 ITEMS_PER_TRANSACTION = 46
 
 
@@ -33,6 +33,8 @@ class NewItem(NamedTuple):
     is_searched: bool = False
     # When it was said, if not now.
     at: int | None = None
+    # Whether the server has just made its id, from its number.
+    has_made_id: bool = False
 
     @classmethod
     def of(cls, value: object, item_id: str = "", at: int | None = None) -> Self:
@@ -62,7 +64,7 @@ def append_items(commit: Commit, log: Log, items: Sequence[NewItem], at_ms: int,
     grown = replace(log.written(at_ms, added=len(items)), latest_at=latest_at)
     if needs_pack(items):
         return replace(grown, pack=Pack(commit.store(log.blob_owner, codec.encode(stored)), log.length, log.length))
-    _put_items(commit, log, log.length, stored, ids_checked)
+    _put_items(commit, log, log.length, stored, ids_checked, {item.id for item in items if item.has_made_id})
     return grown
 
 
@@ -84,7 +86,7 @@ def unpack_some(commit: Commit, log: Log, pack: Pack, items: Sequence[StoredItem
 
 def remove_item(commit: Commit, folder: Folder, log: Log, number: int, item: StoredItem) -> Log:
     """Leave a stub, which keeps the numbers dense and the id usable as a cursor."""
-    commit.add(Put(Row(item_key(commit.space, log.id, number), codec.encode(StoredItem())), erases=True))
+    commit.add(Put(Row(item_key(commit.space, log.id, number), codec.encode(StoredItem(item.id))), erases=True))
     commit.add(Put(Row(place_key(commit.space, log.id, item.id), codec.encode(Place(number, deleted=True)))))
     if item.blob:
         commit.drop(blob_range(commit.space, item.blob.name))
@@ -106,9 +108,11 @@ def timer_rows(space: Space, log: Log, window: Window, job: Job) -> list[Row]:
     return [] if ttl is None else [Row(timer_key(space, log.id), codec.encode(QueuedJob.of(job)), ttl=ttl)]
 
 
-def _put_items(commit: Commit, log: Log, start: int, items: Sequence[StoredItem], ids_checked: bool) -> None:
+def _put_items(
+    commit: Commit, log: Log, start: int, items: Sequence[StoredItem], ids_checked: bool, made: Container[str] = ()
+) -> None:
     for number, item in enumerate(items, start):
         commit.add(Put(Row(item_key(commit.space, log.id, number), codec.encode(item))))
-        if item.id:
+        if item.id and item.id not in made:
             place = Row(place_key(commit.space, log.id, item.id), codec.encode(Place(number)))
             commit.add(Put(place, ANYTHING if ids_checked else ABSENT))
