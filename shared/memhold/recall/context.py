@@ -66,7 +66,7 @@ class ContextWriter:
 
     def _pins(self, pieces: Sequence[Piece], room: int, kept_back: int) -> list[Piece]:
         """Whole, if they all fit. Otherwise the long ones are cut to equal shares, which leave `kept_back` free."""
-        whole = [quoted for piece in pieces if (quoted := self._quoted(piece, room + 1, 2 * room))]
+        whole = [quoted for piece in pieces if (quoted := self._quoted(piece, 2 * room, 2 * room))]
         if sum(piece.size for piece in whole) <= room:
             return whole
         taken = []
@@ -80,10 +80,8 @@ class ContextWriter:
     def _quoted(self, piece: Piece, size: int, room: int) -> Piece | None:
         """Return the piece with a line that fits the room, if any does."""
         document = piece.document
-        whole, lead = (
-            document.contents or document.description,
-            f"\n> {self._day(document.event_ms)} {_speaker(piece)}: ",
-        )
+        whole = document.contents or document.description
+        lead = f"\n> {self._day(document.event_ms)} {_speaker(piece)}: "
         if len(whole) <= 2 * size:
             whole = _one_line(whole)
         while True:
