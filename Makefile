@@ -28,7 +28,7 @@ serve: .venv/runtime.installed ## Serve Memhold on this machine
 test: .venv/dev.installed .tools/ministack/installed ## Run the tests, but for the slow ones
 	$(BIN)/python -m pytest $(PARALLEL) -m "not slow" $(ARGS)
 
-test-slow: .venv/dev.installed .tools/ministack/installed ## Run the slow tests: builds, installs and long sweeps
+test-slow: .venv/dev.installed .tools/ministack/installed $(SAM) ## Run the slow tests: builds, installs and long sweeps
 	$(BIN)/python -m pytest $(PARALLEL) -m slow $(ARGS)
 
 test-lowest: .tools/lowest/memhold.installed .tools/ministack/installed ## Test with the lowest versions of the libraries

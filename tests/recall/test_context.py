@@ -80,6 +80,18 @@ def test_query_may_be_a_whole_pasted_message(api, place):
     assert recalled(api, "".join(parts)) == ["The walrus is called Wal"]
 
 
+def test_copies_of_a_question_do_not_crowd_out_its_answer(api):
+    start(api, answer := "I always take my tea with oat milk and honey")
+    append(api, start(api), *[user("How do I take my tea?")] * 100)
+    assert answer in recalled(api, "How do I take my tea?")
+
+
+def test_pin_comes_whatever_its_description(api):
+    api.save("/memories/a", "Never suggest peanuts.", description="d" * 200, pinned=True)
+    api.save("/memories/b", " ", description="Be brief.", pinned=True)
+    assert recalled(api, "", max_tokens=80) == ["Never suggest peanuts.", "Be brief."]
+
+
 def test_filter_narrows_entries_and_messages(api):
     api.save("/memories/a", "tea at home", metadata={"place": "home"})
     api.save("/memories/b", "tea at work", metadata={"place": "work"}, pinned=True)
@@ -90,7 +102,15 @@ def test_filter_narrows_entries_and_messages(api):
 
 @pytest.mark.parametrize(
     "bad",
-    [{"max_tokens": -1}, {"time_zone": "../x"}, {"time_zone": "Mars/Base"}, {"history_tokens": 5}, {"top_k": 1}],
+    [
+        {"max_tokens": -1},
+        {"time_zone": "../x"},
+        {"time_zone": "__init__/x"},
+        {"time_zone": "x/" * 400},
+        {"time_zone": "Mars/Base"},
+        {"history_tokens": 5},
+        {"top_k": 1},
+    ],
 )
 def test_bad_field_is_named(api, bad):
     refused(api.post(f"{NATIVE}/recall", scope="ann", query="tea", **bad), param=next(iter(bad)))

@@ -45,10 +45,25 @@ def test_window_is_the_most_whole_steps_that_fit(api):
     assert window == stored
 
 
-def test_output_whose_call_was_deleted_ends_the_window(api):
-    append(api, chat := start(api, "hello"), call("a"), output("a"), assistant("Done") | {"id": "m"})
-    ok(api.delete(f"{CONVERSATIONS}/{chat}/items/a"))
-    assert [item["id"] for item in recall(api, "", conversation_id=chat, history_tokens=1000)["items"]] == ["m"]
+@pytest.mark.parametrize(
+    ("left_alone", "kept"),
+    [
+        ([output("a")], []),
+        ([call("a")], []),
+        ([thought("r")], []),
+        ([thought("r"), call("a")], []),
+        ([thought("r"), call("a"), call("b"), output("b")], ["r", "b", "b-out"]),
+    ],
+)
+def test_what_an_interrupted_run_left_alone_is_left_out(api, left_alone, kept):
+    append(api, chat := start(api), user("one") | {"id": "u1"}, *left_alone, user("two") | {"id": "u2"}, call("z"))
+    window = recall(api, "", conversation_id=chat, history_tokens=1000)["items"]
+    assert [item["id"] for item in window] == ["u1", *kept, "u2", "z"]
+
+
+def test_context_does_not_repeat_the_windows_words_from_another_conversation(api):
+    _, chat = (start(api, "My locker code is 4417") for _ in range(2))
+    assert recall(api, "locker", conversation_id=chat, history_tokens=1000)["context"] == ""
 
 
 def test_context_holds_what_fell_out_of_the_window_and_nothing_in_it(api, rig):

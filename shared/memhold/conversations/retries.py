@@ -29,7 +29,7 @@ def first_attempt(earlier: Sequence[Sent], this: Sent) -> Sent | None:
         if other.digest == this.digest:
             is_recent = this.at_ms - other.at_ms < (_LAST_MS if other is earlier[-1] else _RECENT_MS)
             # A client that gave up waiting can have its retry stored while the first attempt is still running.
-            overtook = other.attempt > this.attempt and other.at_ms > this.at_ms
+            overtook = other.attempt > this.attempt and other.at_ms >= this.at_ms
             return other if (other.attempt < this.attempt and is_recent) or overtook else None
     return None
 

@@ -80,13 +80,17 @@ class ContextWriter:
     def _quoted(self, piece: Piece, size: int, room: int) -> Piece | None:
         """Return the piece with a line that fits the room, if any does."""
         document = piece.document
-        whole = document.contents or document.description
-        lead = f"\n> {self._day(document.event_ms)} {_speaker(piece)}: "
+        contents = (document.contents or "").strip()
+        whole, lead = contents or document.description.strip(), f"\n> {self._day(document.event_ms)} {_speaker(piece)}"
+        about = f" ({_one_line(document.description[:_DESCRIPTION_CHARACTERS])})"
+        # The description never takes the room of the text itself.
+        is_described = contents and document.description.strip() and 2 * len((lead + about).encode()) < room
+        lead += f"{about}: " if is_described else ": "
         if len(whole) <= 2 * size:
             whole = _one_line(whole)
         while True:
             text = _one_line(cut := self.question.excerpt(whole, size))
-            line = lead + text + (_CUT_MARK if len(cut) < len(whole.strip()) else "")
+            line = lead + text + (_CUT_MARK if len(cut) < len(whole) else "")
             if (excess := len(line.encode()) - room) <= 0:
                 return replace(piece, text=text, line=line) if text else None
             # In proportion, since a character takes up to four bytes.
@@ -105,8 +109,7 @@ def _speaker(piece: Piece) -> str:
     document = piece.document
     if isinstance(document, Message):
         return document.role
-    about = f" ({document.description[:_DESCRIPTION_CHARACTERS]})" if document.description and document.contents else ""
-    return _one_line(f"{'pinned ' * document.pinned}{'shared ' * piece.is_shared}note {document.name}{about}")
+    return _one_line(f"{'pinned ' * document.pinned}{'shared ' * piece.is_shared}note {document.name}")
 
 
 def _in_time(piece: Piece) -> tuple[int, str, int]:

@@ -18,7 +18,7 @@ DEFAULT_TOKENS, MAX_TOKENS, MAX_HISTORY_TOKENS = 1000, 100_000, 1_000_000
 def _check_zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except (KeyError, ValueError, OSError, TypeError):
         raise ValueError("must be the IANA name of a time zone, such as Europe/Paris") from None
     return name
 
@@ -31,7 +31,7 @@ class RecallRequest(StrictModel):
     filter: MessageFilter | None = None
     min_relevance: MinRelevance = 0
     as_of: Time | None = Field(None, description="The time that the context calls now.")
-    time_zone: Annotated[str, AfterValidator(_check_zone)] | None = Field(
+    time_zone: Annotated[str, Field(max_length=64), AfterValidator(_check_zone)] | None = Field(
         None, description="Of the context's dates. UTC by default.", examples=["Europe/Paris"]
     )
     conversation_id: str | None = Field(None, description="The conversation that this turn belongs to.")

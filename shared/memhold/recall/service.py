@@ -9,8 +9,6 @@ from functools import cache, partial
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
-import msgspec
-
 from memhold.conversations.access import ConversationGate
 from memhold.conversations.repository import Head
 from memhold.entries.records import StoredEntry
@@ -23,6 +21,7 @@ from memhold.search.asking import Wanted
 from memhold.search.models import MAX_QUERY_CHARACTERS
 from memhold.storage.backend import Backend
 from memhold.storage.itemlog.reading import LogReader
+from memhold.storage.itemlog.said import said_in
 from memhold.tenancy.access import ScopeAccess
 from memhold.tenancy.scopes import Scopes
 from memhold.wire.fields import from_ms, to_ms
@@ -59,14 +58,15 @@ class RecallService:
                 filter=parse_filter(request.filter),
                 min_relevance=request.min_relevance,
                 most_pinned=_MOST_PINNED,
+                looks_past_repeats=True,
             )
             writer = ContextWriter(question, zone, now_ms, budget)
             pieces, pending = self._gather(access, writer, wanted, window)
-            reply.context, chosen = writer.write([each for each in pieces if not _is_the_query(each, request)])
+            reply.context, chosen = writer.write(_new_to_the_model(pieces, request, window()))
             reply.sources = list(map(_source, chosen))
             reply.pending, reply.degraded = pending or None, question.is_degraded or None
         if history := window():
-            reply.items = list(map(msgspec.json.decode, history.items))
+            reply.items = history.items
         return reply
 
     def _gather(
@@ -113,11 +113,15 @@ class RecallService:
         return cache(work) if self.backend.settings.embedded else _THREADS.submit(copy_context().run, work).result
 
 
-def _is_the_query(piece: Piece, request: RecallRequest) -> bool:
-    """An agent may append the user's message before it asks about it."""
-    document = piece.document
-    is_live = isinstance(document, Message) and document.owner.folder.owner == (request.conversation_id,)
-    return is_live and document.contents == request.query.strip()
+def _new_to_the_model(pieces: Sequence[Piece], request: RecallRequest, history: HistoryWindow | None) -> list[Piece]:
+    """Leave out what is said in the window too, and the user's message, if the agent appended it before it asked."""
+    in_window = set(map(said_in, history.items if history else ()))
+
+    def is_known(message: Message) -> bool:
+        is_live = message.owner.folder.owner == (request.conversation_id,)
+        return message.contents in in_window or (is_live and message.contents == request.query.strip())
+
+    return [piece for piece in pieces if not (isinstance(piece.document, Message) and is_known(piece.document))]
 
 
 def origin_of(message: Message) -> Origin:

@@ -15,7 +15,7 @@ _SMALL_ITEM_BYTES = 150
 
 class HistoryWindow(NamedTuple):
     # Oldest first.
-    items: list[msgspec.Raw]
+    items: list[dict[str, Any]]
     # The index's path of the first of them, or of the item to come.
     start: str
 
@@ -31,16 +31,39 @@ def read_window(reader: LogReader, head: Head, budget: int, reply_budget: int) -
             break
         fitting += 1
     bodies = reader.bodies([item for _, item in newest])
-    count = _whole_steps(list(map(msgspec.json.decode, bodies)), fitting)
-    return HistoryWindow(bodies[:count][::-1], head.folder.path(newest[count - 1][0] if count else head.log.length))
+    items = list(map(msgspec.json.decode, bodies))
+    places = _paired(items, is_whole_log=fitting == len(newest))
+    places = places[: _whole_steps([items[place] for place in places], sum(place < fitting for place in places))]
+    start = newest[places[-1]][0] if places else head.log.length
+    return HistoryWindow([items[place] for place in reversed(places)], head.folder.path(start))
+
+
+def _paired(newest: list[dict[str, Any]], *, is_whole_log: bool) -> list[int]:
+    """Return the places of all but what an interrupted run or a delete has left alone, which a model would refuse."""
+    turns = [place for place, item in enumerate(newest) if item.get("role") == "user"]
+    answered = {_answers(item) for item in newest}
+    called = {str(item.get(name)) for item in newest if not _answers(item) for name in ("call_id", "id")}
+    kept: list[int] = []
+    for place, item in enumerate(newest):
+        if call := _answers(item):
+            # Its call may only be older than what was read.
+            is_alone = call not in called and (is_whole_log or (bool(turns) and place < turns[-1]))
+        elif item.get("call_id"):
+            # In the latest turn, its output may be on its way.
+            is_alone = str(item["call_id"]) not in answered and bool(turns) and place > turns[0]
+        else:
+            is_alone = item["type"] == "reasoning" and bool(kept) and newest[kept[-1]].get("role") == "user"
+        if not is_alone:
+            kept.append(place)
+    return kept
 
 
 def _whole_steps(newest: list[dict[str, Any]], most: int) -> int:
     """Return how many of the newest items can stand without those before them."""
     count, awaited = 0, set[str]()
     for number, item in enumerate(islice(newest, most), 1):
-        if _is_answer(item):
-            awaited.add(str(item.get("call_id") or item.get("approval_request_id") or item.get("id")))
+        if call := _answers(item):
+            awaited.add(call)
         else:
             awaited -= {str(item.get("call_id")), str(item.get("id"))}
         if not awaited and not (number < len(newest) and _in_one_response(newest[number], item)):
@@ -48,14 +71,16 @@ def _whole_steps(newest: list[dict[str, Any]], most: int) -> int:
     return count
 
 
-def _is_answer(item: dict[str, Any]) -> bool:
-    return str(item["type"]).endswith(("_output", "_response")) and bool(
-        item.get("call_id") or item.get("approval_request_id")
-    )
+def _answers(item: dict[str, Any]) -> str:
+    """Return the id of the call or the request that the item answers, if any."""
+    # A local shell's output has its call's id as its own.
+    own_id = item["id"] if item["type"] == "local_shell_call_output" else ""
+    is_answer = item["type"].endswith(("_output", "_response"))
+    return str(item.get("call_id") or item.get("approval_request_id") or own_id) if is_answer else ""
 
 
 def _in_one_response(earlier: dict[str, Any], later: dict[str, Any]) -> bool:
     """A model's reasoning, its calls and the words beside them are refused as input unless they come together."""
-    by_model = all(not _is_answer(item) and item.get("role", "assistant") == "assistant" for item in (earlier, later))
+    by_model = all(not _answers(item) and item.get("role", "assistant") == "assistant" for item in (earlier, later))
     kinds = {earlier["type"], later["type"]}
     return by_model and any(kind == "reasoning" or kind.endswith("_call") for kind in kinds)

@@ -35,6 +35,8 @@ class Wanted:
     keeps: Callable[[Any], bool] = lambda document: True
     # How many pinned documents come first, whatever the query.
     most_pinned: int = 0
+    # Whether to return more than `count`, where most of those would be copies of each other.
+    looks_past_repeats: bool = False
     # Returns a path, from which on its folder is left out. It is called late, since the caller may be working it out.
     leaves_out: Callable[[], str | None] = lambda: None
 

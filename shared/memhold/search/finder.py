@@ -24,6 +24,8 @@ from memhold.wire.filters import Filter
 
 _ATTEMPTS = 3
 _MOST_READ_AT_ONCE = 1000
+# Times the count that was asked for. Each copy is read, so this bounds what a search of them costs.
+_MOST_REPEATS = 7
 
 
 class Finder:
@@ -91,7 +93,14 @@ class Finder:
         """Return the documents by position, and whether each was as the index has it. This uses `ranks` up."""
         winners: dict[int, Any] = {}
         unchanged, step = True, count
-        while len(winners) < count and (positions := best(ranks, step)):
+
+        def wants_more() -> bool:
+            if len(winners) < count or not wanted.looks_past_repeats:
+                return len(winners) < count
+            texts = {winner.contents or winner.path for winner in winners.values()}
+            return 2 * len(texts) < count and len(winners) < _MOST_REPEATS * count
+
+        while wants_more() and (positions := best(ranks, step)):
             ranks[positions] = 0
             paths = list(map(corpus.path, positions))
             documents = self.sources.of(space).get_many(space, paths)
@@ -99,7 +108,7 @@ class Finder:
                 document = documents.get(path)
                 unchanged &= document is not None and revision(document) == ranked
                 if document and wanted.keeps(document):
-                    if len(winners) < count:
+                    if len(winners) < count or wanted.looks_past_repeats:
                         winners[at] = document
                 elif space.is_for_messages:
                     # Its whole conversation is deleted or expired, and the index has yet to hear of that.
