@@ -65,10 +65,14 @@ def test_every_sample_event_is_answered(stack, started):
     assert stack.invoke("sweeper", sample("sweeper"))["failed"] == 0
     assert [name for name, function in started.items() if has_imported(function, "numpy")] == []
 
-    [marker] = [key for record in stack.take_records() if "pending#" in (key := record["dynamodb"]["Keys"]["pk"]["S"])]
-    assert stack.rows(marker)
-    event = sample("indexer", space=marker.removeprefix("pending#"))
-    assert stack.invoke("indexer", event) == {"batchItemFailures": []}
+    keys = {record["dynamodb"]["Keys"]["pk"]["S"] for record in stack.take_records()}
+    pending = {key for key in keys if key.startswith("pending#")}
+    # The others are for the indexes of messages.
+    [marker] = [key for key in pending if not key.endswith("~m")]
+    for partition in pending:
+        assert stack.rows(partition)
+        event = sample("indexer", space=partition.removeprefix("pending#"))
+        assert stack.invoke("indexer", event) == {"batchItemFailures": []}
     assert has_imported(started["indexer"], "numpy")
     # With the marker gone, only the index can find the entry.
     assert not stack.rows(marker)
