@@ -12,7 +12,7 @@ from memhold.client import AsyncMemoryClient
 from memhold.errors import InvalidParameter
 from memhold.integrations.openai_agents import MemholdSession
 from tests.support.api import STORE_NAME
-from tests.support.clients import Network, after, answer, lose_reply
+from tests.support.clients import after, answer, lose_reply
 
 pytestmark = pytest.mark.anyio
 
@@ -27,24 +27,6 @@ ODD_ITEMS = [
     {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": None},
     {"type": "of_the_future", "content": "left as it is", "copy": {"n": 2**70}},
 ]
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
-def network(api):
-    return Network(api)
-
-
-@pytest.fixture
-def open_session(network):
-    def open_session(session_id="chat-7", scope="ann", **options):
-        return MemholdSession(session_id, network.async_client(), store=STORE_NAME, scope=scope, **options)
-
-    return open_session
 
 
 def messages(count, text=""):

@@ -10,31 +10,12 @@ from memhold.errors import InvalidParameter
 from memhold.integrations.openai_agents import MemholdSession
 from tests.recall.support import assistant, user
 from tests.support.api import STORE_NAME
-from tests.support.clients import Network
 
 pytestmark = pytest.mark.anyio
 
 FACT = user("My locker code is 4711.")
 QUESTION = "What is my locker code?"
 FILLER = [user(f"Filler {number}.") for number in range(30)]
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture
-def network(api):
-    return Network(api)
-
-
-@pytest.fixture
-def open_session(network):
-    def open_session(session_id="chat-7", scope="ann", **options):
-        return MemholdSession(session_id, network.async_client(), store=STORE_NAME, scope=scope, **options)
-
-    return open_session
 
 
 def call(name):

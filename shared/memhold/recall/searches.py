@@ -1,15 +1,16 @@
 """Searching a scope's entries and its messages, and listing them by what the index or their logs hold."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memhold.conversations.repository import Head
 from memhold.entries.reading import EntryReader, Listing
 from memhold.entries.records import StoredEntry
 from memhold.recall.messages import Message, MessageSource
-from memhold.search.asking import Found, Question, Wanted
+from memhold.search.asking import Found, Hit, Question, Wanted
 from memhold.search.models import Mode
 from memhold.search.service import Search
+from memhold.search.source import D
 from memhold.storage.space import Space
 from memhold.storage.table.retry import retry_conflicts
 from memhold.tenancy.access import ScopeAccess
@@ -38,12 +39,14 @@ class Searches:
         live = replace(wanted, keeps=lambda message: message.owner.log.is_live(kept.conversations, now))
         return self.search.find(space, question, live)
 
-    def loaded_entries(self, space: Space | None, found: Iterable[StoredEntry]) -> Iterator[StoredEntry]:
-        """Load large contents, lazily. What was deleted meanwhile is left out."""
-        return self.entry_reader.rows.with_contents(space, found) if space else iter(())
-
-    def loaded_messages(self, space: Space | None, found: Iterable[Message]) -> Iterator[Message]:
-        return self.message_source.with_contents(space, found) if space else iter(())
+    def loaded(self, space: Space | None, hits: Sequence[Hit[D]]) -> Iterator[Hit[D]]:
+        """Load the large contents of one search's hits, lazily. What was deleted meanwhile is left out."""
+        if space and hits:
+            sources = self.search.sources
+            source = sources.messages if isinstance(hits[0].document, Message) else sources.entries
+            by_path = {hit.document.path: hit for hit in hits}
+            for document in source.with_contents(space, [hit.document for hit in hits]):
+                yield by_path[document.path]._replace(document=document)
 
     def entry_page(self, access: ScopeAccess, listing: Listing) -> PageOf[StoredEntry]:
         """With a filter, the index says which entries are worth reading."""

@@ -6,22 +6,22 @@ from contextvars import copy_context
 from dataclasses import dataclass, replace
 from datetime import UTC
 from functools import cache, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from memhold.conversations.access import ConversationGate
 from memhold.conversations.repository import Head
-from memhold.entries.records import StoredEntry
 from memhold.recall.context import ContextWriter, Piece
 from memhold.recall.messages import Message
 from memhold.recall.models import TOKEN_BYTES, Origin, Recalled, RecallRequest, RecallSource
 from memhold.recall.searches import Searches
 from memhold.recall.window import HistoryWindow, read_window
-from memhold.search.asking import Wanted
+from memhold.search.asking import Hit, Wanted
 from memhold.search.models import MAX_QUERY_CHARACTERS
 from memhold.storage.backend import Backend
 from memhold.storage.itemlog.reading import LogReader
 from memhold.storage.itemlog.said import said_in
+from memhold.storage.space import Space
 from memhold.tenancy.access import ScopeAccess
 from memhold.tenancy.scopes import Scopes
 from memhold.wire.fields import from_ms, to_ms
@@ -77,9 +77,7 @@ class RecallService:
         searching = [self._begin(partial(self._entries, access, scope, writer, wanted)) for scope in scopes]
         outside_window = replace(wanted, most_pinned=0, leaves_out=lambda: (history := window()) and history.start)
         found = self.searches.messages(access, writer.question, outside_window)
-        relevance = {hit.document.path: hit.relevance for hit in found.hits}
-        loaded = self.searches.loaded_messages(access.space, _enough([hit.document for hit in found.hits], writer))
-        pieces, pending = [Piece(each, access.scope, relevance[each.path]) for each in loaded], found.pending
+        pieces, pending = self._pieces(access.space, access.scope, found.hits, writer), found.pending
         for entries, unembedded in (result() for result in searching):
             pieces, pending = entries + pieces, pending + unembedded
         return sorted(pieces, key=lambda piece: (-piece.relevance, -piece.document.event_ms)), pending
@@ -90,9 +88,19 @@ class RecallService:
         is_shared = scope != access.scope
         space = self.scopes.shared(access, scope) if is_shared else access.space
         hits, pending = self.searches.entries(space, writer.question, wanted)
-        relevance = {hit.document.path: hit.relevance for hit in hits}
-        loaded = self.searches.loaded_entries(space, _enough([hit.document for hit in hits], writer))
-        return [Piece(entry, scope, relevance[entry.path], is_shared) for entry in loaded], 0 if is_shared else pending
+        return self._pieces(space, scope, hits, writer, is_shared=is_shared), 0 if is_shared else pending
+
+    def _pieces(
+        self,
+        space: Space | None,
+        scope: str,
+        hits: Sequence[Hit[Any]],
+        writer: ContextWriter,
+        *,
+        is_shared: bool = False,
+    ) -> list[Piece]:
+        loaded = self.searches.loaded(space, _enough(hits, writer))
+        return [Piece(hit.document, scope, hit.relevance, is_shared) for hit in loaded]
 
     def _window(self, access: ScopeAccess, request: RecallRequest) -> HistoryWindow | None:
         if request.conversation_id is None:
@@ -141,16 +149,13 @@ def _source(piece: Piece) -> RecallSource:
     return RecallSource.model_validate(fields | {"event_time": from_ms(document.event_ms)})
 
 
-D = TypeVar("D", StoredEntry, Message)
-
-
-def _enough(documents: Sequence[D], writer: ContextWriter) -> list[D]:
+def _enough(hits: Sequence[Hit[Any]], writer: ContextWriter) -> list[Hit[Any]]:
     """Leave out the large ones that come after the budget is filled twice over, so that they are not loaded."""
     kept, room = [], 2 * writer.budget
-    for document in documents:
-        if room > 0 or document.contents is not None:
-            kept.append(document)
-        room -= min(document.size, writer.excerpt_size)
+    for hit in hits:
+        if room > 0 or hit.document.contents is not None:
+            kept.append(hit)
+        room -= min(hit.document.size, writer.excerpt_size)
     return kept
 
 

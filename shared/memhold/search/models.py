@@ -14,6 +14,10 @@ Mode = Literal["hybrid", "keyword"]
 MinRelevance = Annotated[float, Field(ge=0, le=1, description="Leaves out what is less relevant."), OrDefault]
 
 
+def result_count(top_k: int | None) -> int:
+    return min(top_k or DEFAULT_TOP_K, MAX_TOP_K)
+
+
 class SearchRequest(StrictModel):
     query: str = Field(
         min_length=1,
@@ -27,7 +31,7 @@ class SearchRequest(StrictModel):
 
     @property
     def count(self) -> int:
-        return min(self.top_k or DEFAULT_TOP_K, MAX_TOP_K)
+        return result_count(self.top_k)
 
 
 class Ranked(Model):

@@ -91,15 +91,14 @@ def search_entries(access: Readable, request: models.SearchEntries, searches: Se
     question = searches.ask(request.query, request.mode)
     wanted = Wanted(request.count, request.path_prefix or "", parse_filter(request.filter), request.min_relevance)
     hits, pending = searches.entries(access.space, question, wanted)
-    found, by_path = [hit.document for hit in hits], {hit.document.path: hit for hit in hits}
     results = [
         {
             "memory_entry": fields,
-            "score": by_path[entry.path].score,
-            "relevance": by_path[entry.path].relevance,
+            "score": score,
+            "relevance": relevance,
             "excerpt": question.excerpt(entry.contents or entry.description, EXCERPT_CHARACTERS),
         }
-        for entry, fields in within_budget(access, found, searches.loaded_entries(access.space, found))
+        for (entry, score, relevance), fields in within_budget(access, hits, searches.loaded(access.space, hits))
     ]
     state = {"pending": pending, "degraded": question.is_degraded}
     return Reply({"results": results} | {name: value for name, value in state.items() if value})

@@ -7,6 +7,7 @@ import msgspec
 from memhold.api.databricks.entry_models import Entry
 from memhold.api.http.reply import Reply
 from memhold.entries.records import StoredEntry
+from memhold.search.asking import Hit
 from memhold.tenancy.access import ScopeAccess
 from memhold.wire.fields import from_ms
 from memhold.wire.paging import REPLY_BUDGET, json_cost, text_cost
@@ -57,15 +58,16 @@ def reply_cost(access: ScopeAccess, entry: StoredEntry, *, contents: bool = True
 
 
 def within_budget(
-    access: ScopeAccess, found: Sequence[StoredEntry], loaded: Iterator[StoredEntry]
-) -> Iterator[tuple[StoredEntry, Fields]]:
+    access: ScopeAccess, hits: Sequence[Hit[StoredEntry]], loaded: Iterator[Hit[StoredEntry]]
+) -> Iterator[tuple[Hit[StoredEntry], Fields]]:
     """The first results of a search come with their contents, for as long as the reply has room."""
     # Contents that are stored inline are so short that the most results of a search always fit.
-    if not any(entry.blob for entry in found):
-        yield from ((entry, entry_fields(access, entry)) for entry in found)
+    if not any(hit.document.blob for hit in hits):
+        yield from ((hit, entry_fields(access, hit.document)) for hit in hits)
         return
-    budget = REPLY_BUDGET - sum(reply_cost(access, entry, contents=False) + _RESULT_COST for entry in found)
-    for entry in loaded:
+    budget = REPLY_BUDGET - sum(reply_cost(access, hit.document, contents=False) + _RESULT_COST for hit in hits)
+    for hit in loaded:
+        entry = hit.document
         fits = (budget := budget - text_cost(entry.contents)) >= 0
         omitted = {"contents_omitted": True} if entry.size and not fits else {}
-        yield entry, entry_fields(access, entry, contents=fits) | omitted
+        yield hit, entry_fields(access, entry, contents=fits) | omitted

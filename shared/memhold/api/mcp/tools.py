@@ -13,14 +13,14 @@ from memhold.recall.models import RecallRequest
 from memhold.recall.searches import Searches
 from memhold.recall.service import RecallService, origin_of
 from memhold.search.asking import Wanted
-from memhold.search.models import DEFAULT_TOP_K, EXCERPT_CHARACTERS, MAX_TOP_K
+from memhold.search.models import EXCERPT_CHARACTERS, result_count
 from memhold.tenancy.access import ScopeAccess
 from memhold.tenancy.gate import Gate
 from memhold.tenancy.identity import Caller
 from memhold.tenancy.privileges import Privilege
 from memhold.wire.fields import Model, from_ms
 from memhold.wire.filters import parse_filter
-from memhold.wire.paging import json_cost, page_size
+from memhold.wire.paging import json_cost
 
 # Results go into a model's context, so they are smaller than the HTTP API's. The second figure also keeps a
 # search within Lambda's reply, where a result stands twice, as text and as data, and one character can take 28 bytes.
@@ -42,7 +42,8 @@ class MemoryTools:
         Call this first, before answering anything that may depend on earlier conversations.
         """
         request = RecallRequest(**_given(arguments))
-        return models.Context(context=self.recaller.recall(self._open(caller, Privilege.READ), request).context)
+        access = self.gate.open_scope(caller, None, None, Privilege.READ, with_shared=True)
+        return models.Context(context=self.recaller.recall(access, request).context)
 
     def search_memory(self, caller: Caller, arguments: models.SearchMemory) -> models.FoundMemories:
         """Search what is remembered about the user, and return the best matches first, with their text.
@@ -51,16 +52,16 @@ class MemoryTools:
         If nothing is found, try other words, or list_memories.
         """
         access = self._open(caller, Privilege.READ)
-        wanted = Wanted(_count(arguments.top_k), arguments.path_prefix or "", parse_filter(arguments.filter))
+        wanted = Wanted(result_count(arguments.top_k), arguments.path_prefix or "", parse_filter(arguments.filter))
         hits = self.searches.entries(access.space, self.searches.ask(arguments.query), wanted).hits
-        room, results, scores = SEARCH_CHARACTERS, [], {entry.path: score for entry, score, _ in hits}
-        for entry in self.searches.loaded_entries(access.space, [hit.document for hit in hits]):
+        room, results = SEARCH_CHARACTERS, []
+        for entry, score, _ in self.searches.loaded(access.space, hits):
             metadata = json.dumps(entry.metadata, ensure_ascii=False) if entry.metadata else ""
             fits = (size := len(entry.contents or "") + len(metadata)) <= room
             text: dict[str, Any] = (
                 {"contents": entry.contents} if fits else {"contents_omitted": True, "metadata": None}
             )
-            results.append(models.FoundMemory(**vars(_listed(entry)) | text, score=scores[entry.path]))
+            results.append(models.FoundMemory(**vars(_listed(entry)) | text, score=score))
             room -= size * fits
         return models.FoundMemories(results=results)
 
@@ -68,17 +69,16 @@ class MemoryTools:
         """Search what the user and the assistant said in past conversations, and return the best passages first."""
         access = self._open(caller, Privilege.READ)
         question = self.searches.ask(arguments.query)
-        wanted = Wanted(_count(arguments.top_k), filter=parse_filter(arguments.filter))
+        wanted = Wanted(result_count(arguments.top_k), filter=parse_filter(arguments.filter))
         hits = self.searches.messages(access, question, wanted).hits
-        relevance = {hit.document.path: hit.relevance for hit in hits}
         results = [
             models.FoundMessage(
                 **vars(origin_of(message)),
                 event_time=from_ms(message.event_ms),
                 excerpt=question.excerpt(message.contents or "", EXCERPT_CHARACTERS),
-                relevance=relevance[message.path],
+                relevance=relevance,
             )
-            for message in self.searches.loaded_messages(access.space, [hit.document for hit in hits])
+            for message, _, relevance in self.searches.loaded(access.space, hits)
         ]
         return models.FoundMessages(results=results)
 
@@ -128,10 +128,6 @@ class MemoryTools:
 def _given(arguments: Model) -> dict[str, Any]:
     """Null stands for an argument left out. Passed on, it would clear a time."""
     return {name: value for name, value in arguments if value is not None}
-
-
-def _count(top_k: int | None) -> int:
-    return page_size(top_k, default=DEFAULT_TOP_K, cap=MAX_TOP_K)
 
 
 def _listed(entry: StoredEntry) -> models.ListedMemory:

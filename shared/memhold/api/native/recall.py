@@ -41,15 +41,14 @@ def search_conversations(
     question = searches.ask(request.query, request.mode)
     wanted = Wanted(request.count, prefix, parse_filter(request.filter), request.min_relevance)
     hits, pending = searches.messages(access, question, wanted)
-    by_path = {hit.document.path: hit for hit in hits}
     results = [
         FoundMessage(
             **vars(origin_of(message)),
             event_time=from_ms(message.event_ms),
             excerpt=question.excerpt(message.contents or "", EXCERPT_CHARACTERS),
-            score=by_path[message.path].score,
-            relevance=by_path[message.path].relevance,
+            score=score,
+            relevance=relevance,
         )
-        for message in searches.loaded_messages(access.space, [hit.document for hit in hits])
+        for message, score, relevance in searches.loaded(access.space, hits)
     ]
     return FoundMessages(results=results, pending=pending or None, degraded=question.is_degraded or None)
